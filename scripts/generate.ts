@@ -1,0 +1,39 @@
+// Writes each version's JSON Schema and its precompiled validator from the one source in src/contract/schema/.
+import { Ajv2020 } from "ajv/dist/2020.js";
+import standalone from "ajv/dist/standalone/index.js";
+import { jsonSchema } from "../src/contract/schema/json_schema.ts";
+import { VERSIONS } from "../src/contract/versions.ts";
+import { ROOT } from "./project.ts";
+
+const generated = `${ROOT}/src/contract/generated`;
+for (const folder of [generated, `${ROOT}/schemas`]) Deno.mkdirSync(folder, { recursive: true });
+
+for (const version of VERSIONS) {
+  const schema = jsonSchema(version);
+  Deno.writeTextFileSync(`${ROOT}/schemas/fluid-${version}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+  // Each definition stays its own function, which V8 compiles only if a contract reaches it.
+  const ajv = new Ajv2020({
+    code: { source: true, esm: true },
+    allErrors: true,
+    verbose: true,
+    messages: false,
+    inlineRefs: false,
+    strict: false,
+    // Counting code points needs a helper at run time, and our only length bound is "not empty".
+    unicode: false,
+    logger: false,
+  });
+  Deno.writeTextFileSync(`${generated}/${version}.js`, standalone.default(ajv, ajv.compile(schema)));
+}
+
+const loaders = VERSIONS.map((version) => `  "${version}": () => import("./${version}.js"),\n`).join("");
+Deno.writeTextFileSync(
+  `${generated}/validators.js`,
+  `// @ts-self-types="./validators.d.ts"\nexport const validators = {\n${loaders}};\n`,
+);
+Deno.writeTextFileSync(
+  `${generated}/validators.d.ts`,
+  `import type { ValidateFunction } from "ajv";
+export const validators: Record<string, () => Promise<{ default: ValidateFunction }>>;
+`,
+);

@@ -1,0 +1,85 @@
+// Bundles the program and puts the target's DuckDB beside it. `pack` and `compile` both start from this.
+import { build, type Plugin } from "esbuild";
+import { createHash } from "node:crypto";
+import { cpSync, readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { capture, exec, ROOT } from "./project.ts";
+
+/** Deno's names for the targets, and DuckDB's. */
+export const TARGETS: Record<string, string> = {
+  "x86_64-unknown-linux-gnu": "linux-x64",
+  "aarch64-unknown-linux-gnu": "linux-arm64",
+  "x86_64-apple-darwin": "darwin-x64",
+  "aarch64-apple-darwin": "darwin-arm64",
+  "x86_64-pc-windows-msvc": "win32-x64",
+};
+
+export function hashFiles(files: string[]): string {
+  const hash = createHash("sha256");
+  for (const file of files.toSorted()) hash.update(Deno.readFileSync(file));
+  return hash.digest("hex").slice(0, 16);
+}
+
+export function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+}
+
+const addonBesideProgram: Plugin = {
+  name: "duckdb-addon",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^@duckdb\/node-bindings$/ }, () => ({ path: "addon.cjs", namespace: "duckdb" }));
+    onLoad(
+      { filter: /./, namespace: "duckdb" },
+      () => ({ contents: "process.dlopen(module, `${programFolder}/duckdb.node`);" }),
+    );
+  },
+};
+
+export async function bundle(folder: string): Promise<void> {
+  rmSync(folder, { recursive: true, force: true });
+  const source = filesUnder(join(ROOT, "src")).filter((file) => !file.endsWith("_test.ts"));
+  await build({
+    absWorkingDir: ROOT,
+    entryPoints: ["main.ts"],
+    outdir: folder,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    mainFields: ["module", "main"],
+    target: "esnext",
+    minify: true,
+    plugins: [addonBesideProgram],
+    define: { FLUID_BUILD: JSON.stringify(hashFiles([...source, join(ROOT, "deno.lock")])) },
+    // Importing any of Node's modules costs about 10 ms, so CommonJS packages get them only when they ask.
+    banner: { js: `const programFolder=import.meta.dirname,require=(id)=>process.getBuiltinModule("node:module").createRequire(import.meta.url)(id);` },
+    logLevel: "warning",
+  });
+}
+
+/** The folder of DuckDB's native package for a platform. Another platform's is fetched from npm. */
+async function duckdbPackage(platform: string): Promise<string> {
+  const { version } = JSON.parse(Deno.readTextFileSync(join(ROOT, "node_modules/@duckdb/node-bindings/package.json")));
+  const name = `@duckdb/node-bindings-${platform}`;
+  if (platform === TARGETS[Deno.build.target]) {
+    return join(Deno.realPathSync(join(ROOT, "node_modules/@duckdb/node-bindings")), "../..", name);
+  }
+  const cwd = join(ROOT, ".cache", platform);
+  Deno.mkdirSync(cwd, { recursive: true });
+  await exec("tar", ["-xzf", (await capture("npm", ["pack", "--silent", `${name}@${version}`], { cwd })).trim()], {
+    cwd,
+  });
+  return join(cwd, "package");
+}
+
+export async function duckdbFiles(target: string): Promise<string[]> {
+  if (!TARGETS[target]) {
+    throw new Error(`Cannot build for ${target}: the targets are ${Object.keys(TARGETS).join(", ")}`);
+  }
+  return filesUnder(await duckdbPackage(TARGETS[target])).filter((file) => /\.(node|so|dylib|dll)$/.test(file));
+}
+
+export function copyInto(folder: string, files: string[]): void {
+  for (const file of files) cpSync(file, join(folder, basename(file)));
+}

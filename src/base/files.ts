@@ -1,0 +1,164 @@
+import { basename, dirname, join, relative, resolve } from "pathe";
+import { cleanUpLater } from "./cleanup.ts";
+import { failure, type FluidError, messageOf } from "./diagnostic.ts";
+
+/** A path as people want to read it: relative to the working directory when it is near. */
+export function shown(path: string): string {
+  const nearby = relative(Deno.cwd(), path);
+  return nearby.startsWith("../../../") ? path : nearby || ".";
+}
+
+/** Turns an operating-system error into a message such as `Cannot write out/a.csv: Permission denied`. */
+export function fileFailure(action: string, path: string, error: unknown): FluidError {
+  const cause = messageOf(error).replace(/ \(os error \d+\).*/s, "");
+  return failure("file_access", `Cannot ${action} ${shown(path)}: ${cause}`);
+}
+
+function attempt<T>(action: string, path: string, operation: () => T): T {
+  try {
+    return operation();
+  } catch (error) {
+    throw fileFailure(action, path, error);
+  }
+}
+
+function unlessMissing<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
+    throw error;
+  }
+}
+
+/** What is at `path`, following links, or undefined if nothing is. */
+export function stat(path: string): Deno.FileInfo | undefined {
+  return attempt("read", path, () => unlessMissing(() => Deno.statSync(path)));
+}
+
+/** A folder's entries in name order. A missing folder has none. */
+export function entriesOf(folder: string): Deno.DirEntry[] {
+  const entries = attempt("list", folder, () => unlessMissing(() => [...Deno.readDirSync(folder)])) ?? [];
+  return entries.sort((a, b) => a.name < b.name ? -1 : 1);
+}
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+export function readText(path: string): string {
+  const bytes = attempt("read", path, () => Deno.readFileSync(path));
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw failure("file_encoding", `Cannot read ${shown(path)}: it is not UTF-8 text`, { hint: "Save it as UTF-8." });
+  }
+}
+
+/** The path with links resolved, as far as it exists. */
+export function realPath(path: string): string {
+  const real = attempt("read", path, () => unlessMissing(() => Deno.realPathSync(path)));
+  if (real !== undefined) return resolve(real);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+}
+
+/** The folders named by a PATH-style variable. */
+export function foldersIn(variable: string): string[] {
+  const separator = Deno.build.os === "windows" ? ";" : ":";
+  return (Deno.env.get(variable) ?? "").split(separator).filter(Boolean).map((folder) => resolve(folder));
+}
+
+export function makeFolder(folder: string): void {
+  attempt("create the folder", folder, () => Deno.mkdirSync(folder, { recursive: true }));
+}
+
+export function remove(path: string): void {
+  attempt("remove", path, () => unlessMissing(() => Deno.removeSync(path, { recursive: true })));
+}
+
+const DRAFT_SUFFIX = ".fluid-tmp";
+
+export function isDraft(path: string): boolean {
+  return path.endsWith(DRAFT_SUFFIX);
+}
+
+/** A hidden file beside `target`. `commit` puts it in the target's place in one step; disposing removes it. */
+export class Draft implements Disposable {
+  readonly path: string;
+  readonly #removal: Disposable;
+
+  constructor(readonly target: string) {
+    makeFolder(dirname(target));
+    this.path = join(dirname(target), `.${basename(target)}.${crypto.randomUUID().slice(0, 8)}${DRAFT_SUFFIX}`);
+    // A replaced file keeps its permissions, so that private data stays private.
+    const mode = stat(target)?.mode;
+    attempt("write", target, () => {
+      Deno.writeFileSync(this.path, new Uint8Array(), {
+        createNew: true,
+        mode: mode ? mode & 0o777 | 0o200 : undefined,
+      });
+    });
+    this.#removal = cleanUpLater(() => remove(this.path));
+  }
+
+  /** `durable` waits for the disk, so that a power cut cannot leave the target empty. */
+  commit({ durable = true } = {}): void {
+    attempt("write", this.target, () => {
+      if (durable) {
+        using file = Deno.openSync(this.path, { write: true });
+        file.syncSync();
+      }
+      Deno.renameSync(this.path, this.target);
+    });
+  }
+
+  [Symbol.dispose](): void {
+    this.#removal[Symbol.dispose]();
+  }
+}
+
+/** Removes the drafts that a killed process left for `target`. The caller must be its only writer. */
+export function removeDrafts(target: string): void {
+  const prefix = `.${basename(target)}.`;
+  for (const { name } of entriesOf(dirname(target))) {
+    const isOurs = name.startsWith(prefix) && name.length === prefix.length + 8 + DRAFT_SUFFIX.length;
+    if (isOurs && isDraft(name)) remove(join(dirname(target), name));
+  }
+}
+
+/** Replaces a file atomically. A link is written through, and a device or pipe is written in place. */
+export function writeText(path: string, text: string, options?: { durable?: boolean }): void {
+  if (stat(path)?.isFile === false) return attempt("write", path, () => Deno.writeTextFileSync(path, text));
+  using draft = new Draft(realPath(resolve(path)));
+  attempt("write", path, () => Deno.writeTextFileSync(draft.path, text));
+  draft.commit(options);
+}
+
+/** Waits for an exclusive lock, which the system releases even if the process is killed. */
+export async function lockFile(path: string, onWait?: () => void): Promise<Disposable> {
+  makeFolder(dirname(path));
+  const file = attempt("write", path, () => Deno.openSync(path, { create: true, write: true }));
+  if (!file.tryLockSync(true)) {
+    onWait?.();
+    await file.lock(true);
+  }
+  return file;
+}
+
+let scratch: string | undefined;
+
+/** A private folder for downloads and spilled data, removed when the process ends. */
+export function scratchFolder(): string {
+  if (scratch === undefined) {
+    const folder = attempt(
+      "create",
+      "a temporary folder (set TMPDIR)",
+      () => Deno.makeTempDirSync({ prefix: "fluid-" }),
+    );
+    cleanUpLater(() => remove(folder));
+    scratch = realPath(folder);
+  }
+  return scratch;
+}

@@ -1,0 +1,48 @@
+import { basename, join, relative } from "pathe";
+import picomatch from "picomatch/posix";
+import { entriesOf, isInside, realPath, stat } from "./files.ts";
+
+/** Files to read: a path under `folder`. Only `pattern` may hold wildcards, so any folder name is safe. */
+export interface FilePattern {
+  folder: string;
+  pattern: string;
+}
+
+export function patternPath({ folder, pattern }: FilePattern): string {
+  return join(folder, pattern);
+}
+
+/** The folder below which every match lies. */
+export function patternBase(files: FilePattern): string {
+  return join(files.folder, picomatch.scan(files.pattern).base);
+}
+
+/** The matching files in name order. A file of exactly that name wins over reading the name as a glob. */
+export function matchFiles(files: FilePattern): string[] {
+  const literal = patternPath(files);
+  if (stat(literal)?.isFile) return [literal];
+  const { glob, isGlob } = picomatch.scan(files.pattern);
+  if (!isGlob) return [];
+
+  const matches = picomatch(glob);
+  const depth = glob.includes("**") ? Infinity : glob.split("/").length;
+  const base = patternBase(files);
+  const walk = (prefix: string, level: number): string[] =>
+    entriesOf(join(base, prefix)).flatMap((entry) => {
+      const path = prefix + entry.name;
+      // Links to folders are followed only to a fixed depth, where they cannot loop.
+      const kind = entry.isSymlink && (depth < Infinity || matches(path)) ? stat(join(base, path)) : entry;
+      if (kind?.isDirectory) return level < depth && !entry.name.startsWith(".") ? walk(`${path}/`, level + 1) : [];
+      return kind?.isFile && matches(path) ? [join(base, path)] : [];
+    });
+  return walk("", 1);
+}
+
+/** Whether a file at this link-free path would match, whether or not it exists yet. */
+export function wouldMatch(files: FilePattern, path: string): boolean {
+  if (basename(files.pattern) === basename(path) && realPath(patternPath(files)) === path) return true;
+  const { glob, isGlob } = picomatch.scan(files.pattern);
+  if (!isGlob) return false;
+  const base = realPath(patternBase(files));
+  return isInside(path, base) && picomatch(glob)(relative(base, path));
+}

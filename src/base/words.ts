@@ -1,0 +1,39 @@
+import { distance } from "fastest-levenshtein";
+
+/** The candidate that `word` is most likely a slip for, if any is close. */
+export function nearest(word: string, candidates: Iterable<string>): string | undefined {
+  let best: string | undefined;
+  let bestDistance = Math.max(word.length > 3 ? 2 : 1, Math.floor(word.length / 3)) + 1;
+  for (const candidate of candidates) {
+    const edits = distance(word.toLowerCase(), candidate.toLowerCase());
+    if (edits < bestDistance) [best, bestDistance] = [candidate, edits];
+  }
+  return best;
+}
+
+export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
+  const match = nearest(word, candidates);
+  return match === undefined ? undefined : `Did you mean '${match}'?`;
+}
+
+/** Suggests the nearest choice, or else lists them. */
+export function suggestChoice(word: string, choices: readonly string[]): string | undefined {
+  if (choices.length === 0) return undefined;
+  const listed = choices.slice(0, 24).join(", ") + (choices.length > 24 ? ", …" : "");
+  return didYouMean(word, choices) ?? `Choose from: ${listed}.`;
+}
+
+/** `counted(1200, "row")` is `1,200 rows`. It avoids `Intl`, which is slow to start. */
+export function counted(count: number, noun: string): string {
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Column, view and input names match in any letter case, as they do in SQL. */
+export function sameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+/** The item of exactly that name, else one that differs only in letter case. */
+export function named<T extends { name: string }>(items: readonly T[], name: string): T | undefined {
+  return items.find((item) => item.name === name) ?? items.find((item) => sameName(item.name, name));
+}

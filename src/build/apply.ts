@@ -1,0 +1,165 @@
+import { type Diagnostic, diagnosticsOf, failure, isError } from "../base/diagnostic.ts";
+import { lockFile, removeDrafts } from "../base/files.ts";
+import type { Product, ProductExpose } from "../contract/model.ts";
+import { type ExposeResult, passes } from "../quality/results.ts";
+import { fingerprintOf, outlastTick } from "./fingerprint.ts";
+import { forcedBy, type Plan, type Step } from "./plan.ts";
+import { BuildHistory, lockPath, newRunId } from "./state.ts";
+import type { Staged, Task } from "./task.ts";
+
+export interface StepResult {
+  step: Step;
+  /** `held` waits on a step that failed; `left-out` was not part of this run. */
+  state: "done" | "unchanged" | "failed" | "held" | "left-out";
+  /** Why it ran, or why it did not. */
+  reason?: string;
+  /** What was published. */
+  written: { exposeId: string; to: string; rows: number }[];
+  notes: string[];
+  diagnostics: Diagnostic[];
+  facts?: Record<string, unknown>;
+  tests: ExposeResult[];
+  seconds: number;
+}
+
+export interface ApplyObserver {
+  /** Another process is applying this product. */
+  waiting?(product: Product): void;
+  started?(step: Step): void;
+  finished?(result: StepResult): void;
+}
+
+export function succeeded({ state }: StepResult): boolean {
+  return state !== "failed" && state !== "held";
+}
+
+/** Adds the verdicts to the result, and fails it unless all pass. Exposes that are not staged are tested as they stand. */
+async function audit(
+  plan: Plan,
+  result: StepResult,
+  targets: ProductExpose[],
+  staged: Staged[] = [],
+): Promise<boolean> {
+  if (!plan.options.test || result.step.kind === "provision" || result.step.kind === "grant") return true;
+  const { testExpose } = await import("../quality/test_expose.ts");
+  for (const target of targets) {
+    const open = staged.find(({ output }) => output.target.expose === target.expose)?.open;
+    result.tests.push(await testExpose(plan.workspace, target, { open }));
+  }
+  if (result.tests.every((test) => passes(test, plan.options.strict))) return true;
+  result.state = "failed";
+  result.reason = staged.length > 0
+    ? "its data failed the tests, so nothing was published"
+    : "its data failed the tests";
+  return false;
+}
+
+/** Write, audit, publish. */
+async function runTask(plan: Plan, task: Task, result: StepResult, runId: string, beforePublishing?: () => void) {
+  await using resources = new AsyncDisposableStack();
+  const { staged, notes = [], diagnostics = [], facts, varies } = await task.run({ runId, resources });
+  Object.assign(result, { state: "done", notes, diagnostics, facts });
+  if (!await audit(plan, result, result.step.targets, staged)) return;
+  beforePublishing?.();
+  for (const { output, rows, publish } of staged) {
+    await publish();
+    result.written.push({ exposeId: output.target.expose.exposeId, to: output.to, rows });
+  }
+  if (diagnostics.some(isError)) result.state = "failed";
+  return varies;
+}
+
+function fail(result: StepResult, error: unknown): void {
+  Object.assign(result, {
+    state: "failed",
+    reason: undefined,
+    diagnostics: [...result.diagnostics, ...diagnosticsOf(error)],
+  });
+}
+
+async function runBuild(plan: Plan, task: Task, result: StepResult, observer: ApplyObserver): Promise<void> {
+  const { step } = result;
+  using _lock = await lockFile(lockPath(step.product), () => observer.waiting?.(step.product));
+  for (const { file } of task.outputs) if (file) removeDrafts(file);
+
+  const history = new BuildHistory(step.product, step.name);
+  const fingerprint = await fingerprintOf(task);
+  result.reason = forcedBy(plan.options) ?? history.reasonToRun(task, fingerprint);
+  if (result.reason === undefined) {
+    result.state = "unchanged";
+    await audit(plan, result, step.targets);
+    return;
+  }
+
+  observer.started?.(step);
+  const [runId, startedAt] = [newRunId(), new Date()];
+  await outlastTick(fingerprint);
+  try {
+    const varies = await runTask(plan, task, result, runId, () => history.forget());
+    if (succeeded(result)) history.remember(task, fingerprint, varies);
+  } catch (error) {
+    fail(result, error);
+  }
+  try {
+    history.record(runId, runRecord(result, startedAt));
+  } catch (error) {
+    // The data is what it is; a full disk must not hide the build's own result.
+    result.diagnostics.push(...diagnosticsOf(error).map((problem) => ({ ...problem, severity: "warning" as const })));
+  }
+}
+
+function runRecord(result: StepResult, startedAt: Date): object {
+  const { written, reason, diagnostics, facts } = result;
+  return {
+    state: succeeded(result) ? "succeeded" : written.length > 0 ? "partial" : "failed",
+    started_at: startedAt,
+    finished_at: new Date(),
+    reason,
+    records_total: written.reduce((total, { rows }) => total + rows, 0),
+    streams: written.map(({ exposeId, to, rows }) => ({
+      name: exposeId,
+      state: "succeeded",
+      records: rows,
+      location: to,
+    })),
+    errors: diagnostics.filter(isError).map(({ message }) => message),
+    facets: facts ?? {},
+  };
+}
+
+async function runStep(plan: Plan, result: StepResult, observer: ApplyObserver): Promise<void> {
+  const { task, kind, targets } = result.step;
+  if (task && kind === "build") return await runBuild(plan, task, result, observer);
+  if (task) {
+    observer.started?.(result.step);
+    await runTask(plan, task, result, newRunId());
+  } else {
+    result.state = kind === "test" ? "done" : "unchanged";
+    await audit(plan, result, targets);
+  }
+}
+
+/** Runs a plan. A step that fails holds back only the steps that depend on it; its failure is in its result. */
+export async function applyPlan(plan: Plan, observer: ApplyObserver = {}): Promise<StepResult[]> {
+  const { mode, allowDataLoss } = plan.options;
+  if (mode.startsWith("replace") && !allowDataLoss) {
+    throw failure("apply_mode_data_loss_blocked", `--mode ${mode} discards existing data`, {
+      hint: "Add --allow-data-loss to confirm.",
+    });
+  }
+  const refused = new Map(plan.steps.filter((step) => step.problems.length > 0).map((step) => [step.product, step]));
+  const results = new Map<Step, StepResult>();
+  for (const step of plan.steps) {
+    const result: StepResult = { step, state: "held", written: [], notes: [], diagnostics: [], tests: [], seconds: 0 };
+    const blocker = step.after.find((other) => !succeeded(results.get(other)!)) ?? refused.get(step.product);
+    const start = performance.now();
+    if (step.problems.length > 0) Object.assign(result, { state: "failed", diagnostics: step.problems });
+    else if (step.leftOut) Object.assign(result, { state: "left-out", reason: step.leftOut });
+    else if (blocker) result.reason = `'${blocker.name}' of ${blocker.product.contract.id} did not succeed`;
+    else await runStep(plan, result, observer).catch((error) => fail(result, error));
+    result.seconds = (performance.now() - start) / 1000;
+    results.set(step, result);
+    observer.finished?.(result);
+  }
+  return [...results.values()];
+}

@@ -1,0 +1,42 @@
+import { failure } from "../base/diagnostic.ts";
+import { type Build, buildIdOf, type Expose, type Product, type ProductExpose } from "../contract/model.ts";
+import { at } from "../contract/origins.ts";
+import { localBinding } from "../engine/duckdb/local_binding.ts";
+import { confine } from "../workspace/path_guard.ts";
+import type { Output } from "./task.ts";
+
+/** The exposes that a build writes: those in its `outputs`, or else the first. */
+export function exposesWrittenBy({ contract }: Product, build: Build): Expose[] {
+  const listed = (build.outputs ?? []).flatMap((id) => contract.exposes.find((expose) => expose.exposeId === id) ?? []);
+  return listed.length > 0 ? listed : contract.exposes.slice(0, 1);
+}
+
+/** Where a build that runs on this machine puts an expose's data. */
+export function outputFor(target: ProductExpose, build: Build): Output {
+  const { product, expose: { binding, exposeId } } = target;
+  const where = () => at(product.contract, binding, "location", "path");
+  const id = buildIdOf(product.contract, build);
+  if (binding.platform !== "local") {
+    const message = `The build '${id}' cannot write '${exposeId}' to ${binding.platform}`;
+    throw failure("binding_unsupported", message, at(product.contract, binding, "platform"));
+  }
+  const { path } = localBinding(target);
+  if (/[*?]/.test(binding.location.path ?? "")) {
+    throw failure("binding_unsupported", `The build '${id}' cannot write to a glob`, {
+      ...where(),
+      hint: "Name one file.",
+    });
+  }
+  const file = confine(product, path, where);
+  if (product.files.includes(path)) {
+    throw failure("binding_unsupported", `The build '${id}' would overwrite its own contract`, where());
+  }
+  return { target, to: file, file };
+}
+
+/** What the written data depends on in an expose. Rules and descriptions are left out, so editing them rebuilds nothing. */
+export function outputDefinition({ target: { expose }, to }: Output): unknown {
+  const { schema = [], schemaPolicy } = expose.contract;
+  const columns = schema.map(({ name, type, required, tags }) => [name, type, required, tags?.includes("primary-key")]);
+  return [to, expose.binding.format, columns, schemaPolicy, expose.policy?.privacy];
+}

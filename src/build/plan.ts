@@ -1,0 +1,193 @@
+import { type Diagnostic, diagnosticsOf, failure } from "../base/diagnostic.ts";
+import { shown, stat } from "../base/files.ts";
+import { wouldMatch } from "../base/glob.ts";
+import type { Need } from "../base/needs.ts";
+import { suggestChoice } from "../base/words.ts";
+import { type Build, buildIdOf, exposesOf, type Product, type ProductExpose } from "../contract/model.ts";
+import { at } from "../contract/origins.ts";
+import { needsOf } from "../engine/registry.ts";
+import { withUpstreams } from "../workspace/graph.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { inDependencyOrder } from "./order.ts";
+import { exposesWrittenBy } from "./outputs.ts";
+import { planGrants, planProvision } from "./provision.ts";
+import { runnerFor } from "./runners/mod.ts";
+import type { Mode, PlanContext, Task } from "./task.ts";
+
+export interface PlanOptions {
+  mode: Mode;
+  buildId?: string;
+  allowDataLoss?: boolean;
+  /** Also builds all that the products consume. */
+  upstream?: boolean;
+  /** Runs builds even if nothing changed. */
+  force?: boolean;
+  /** Runs the rules on staged data, and publishes only what passes. */
+  test?: boolean;
+  /** With `test`: warnings fail too. */
+  strict?: boolean;
+}
+
+/** One action of a plan. `plan` shows these, `apply` runs them, and `watch` runs them again. */
+export interface Step {
+  kind: "provision" | "build" | "test" | "grant";
+  /** The exposeId or build id. */
+  name: string;
+  product: Product;
+  build?: Build;
+  /** The kind of build. */
+  runner?: string;
+  /** The exposes that it is about. */
+  targets: ProductExpose[];
+  /** Absent if there is nothing to do, or if `problems` or `leftOut` say why it cannot be done. */
+  task?: Task;
+  /** They fail the whole product before any of its steps runs. */
+  problems: Diagnostic[];
+  /** Why this run leaves it out, and what would run it. */
+  leftOut?: string;
+  /** The steps that must succeed first. */
+  after: Step[];
+}
+
+export interface Plan {
+  workspace: Workspace;
+  options: PlanOptions;
+  products: Product[];
+  /** In the order in which they run. */
+  steps: Step[];
+}
+
+export function runsBuilds(mode: Mode): boolean {
+  return mode.endsWith("-and-build");
+}
+
+/** The flag that makes builds run even if nothing changed, if one was given. */
+export function forcedBy({ force, mode }: PlanOptions): string | undefined {
+  return force ? "--force" : mode.startsWith("replace") ? `--mode ${mode}` : undefined;
+}
+
+async function planned(step: Omit<Step, "problems" | "after">, plan?: () => Promise<Task | undefined>): Promise<Step> {
+  try {
+    return { ...step, task: await plan?.(), problems: [], after: [] };
+  } catch (error) {
+    return { ...step, problems: diagnosticsOf(error), after: [] };
+  }
+}
+
+function refuseUnsafeOutputs(build: Build, task: Task, { product, mode }: PlanContext): Task {
+  const where = () => at(product.contract, build, "outputs");
+  for (const { file } of task.outputs) {
+    if (!file) continue;
+    if (task.inputs.some(({ files }) => files && wouldMatch(files, file))) {
+      const message = `The build '${buildIdOf(product.contract, build)}' would overwrite its own input, ${shown(file)}`;
+      throw failure("output_is_input", message, { ...where(), hint: "Bind the expose to a path outside the input." });
+    }
+    if (mode === "create-only" && stat(file)) {
+      throw failure("target_exists", `${shown(file)} exists, and --mode create-only replaces nothing`, where());
+    }
+  }
+  return task;
+}
+
+function planBuild(build: Build, context: PlanContext, options: PlanOptions): Promise<Step> {
+  const { product, mode } = context;
+  const runner = runnerFor(build, product);
+  const targets = exposesWrittenBy(product, build).map((expose) => ({ product, expose }));
+  const step = {
+    kind: "build" as const,
+    name: buildIdOf(product.contract, build),
+    product,
+    build,
+    runner: runner.name,
+    targets,
+  };
+  const plan = async () => refuseUnsafeOutputs(build, await runner.plan(build, context), context);
+  if (runner.runsInPlainApply || runsBuilds(options.mode)) return planned(step, plan);
+  const leftOut = `it runs only with --mode ${mode === "replace" ? "replace" : "amend"}-and-build`;
+  return planned({ ...step, leftOut }, plan).then((deferred) => ({ ...deferred, problems: [] }));
+}
+
+function refuseSharedOutputs(builds: Step[]): void {
+  const writers = new Map<string, Step>();
+  for (const step of builds) {
+    for (const { to } of step.task?.outputs ?? []) {
+      const other = writers.get(to);
+      writers.set(to, step);
+      if (!other) continue;
+      const message = `The builds '${other.name}' and '${step.name}' would both write ${shown(to)}`;
+      const hint = "Give each build its own expose in 'outputs', and each expose its own location.";
+      step.problems.push(
+        ...failure("output_shared", message, { ...at(step.product.contract, step.build!, "outputs"), hint })
+          .diagnostics,
+      );
+    }
+  }
+}
+
+async function planProduct(context: PlanContext, options: PlanOptions, buildId?: string): Promise<Step[]> {
+  const { product } = context;
+  const steps: Step[] = [];
+  const targets = exposesOf(product);
+  for (const target of targets) {
+    const step = { kind: "provision" as const, name: target.expose.exposeId, product, targets: [target] };
+    steps.push(await planned(step, () => planProvision(target, context)));
+  }
+  for (const build of product.contract.builds ?? []) {
+    if (buildId === undefined || buildId === buildIdOf(product.contract, build)) {
+      steps.push(await planBuild(build, context, options));
+    }
+  }
+  // An expose that no build of this run writes is tested as it stands.
+  const built = steps.filter((step) => step.build && !step.leftOut).flatMap((step) =>
+    step.targets.map(({ expose }) => expose)
+  );
+  for (const target of options.test && buildId === undefined ? targets : []) {
+    if (!built.includes(target.expose)) {
+      steps.push(await planned({ kind: "test", name: target.expose.exposeId, product, targets: [target] }));
+    }
+  }
+  const grants = await planned({ kind: "grant", name: "grants", product, targets }, () => planGrants(context));
+  return grants.task || grants.problems.length > 0 ? [...steps, grants] : steps;
+}
+
+function checkBuildId(products: Product[], { buildId, mode }: PlanOptions): void {
+  if (buildId === undefined) return;
+  if (!runsBuilds(mode) && mode !== "dry-run") {
+    throw failure("apply_build_id_requires_build_mode", "--build-id needs --mode amend-and-build or replace-and-build");
+  }
+  const ids = products.flatMap(({ contract }) => (contract.builds ?? []).map((build) => buildIdOf(contract, build)));
+  if (!ids.includes(buildId)) {
+    throw failure("build_not_found", `There is no build '${buildId}'`, { hint: suggestChoice(buildId, ids) });
+  }
+}
+
+/** Works out what applying these valid products would do. It writes nothing. */
+export async function makePlan(workspace: Workspace, chosen: Product[], options: PlanOptions): Promise<Plan> {
+  checkBuildId(chosen, options);
+  const isChosen = new Set(chosen);
+  const products = (await withUpstreams(workspace, chosen)).filter((product) =>
+    options.upstream || isChosen.has(product)
+  );
+  const steps: Step[] = [];
+  for (const product of products) {
+    // What was pulled in as an upstream is only brought up to date, never replaced.
+    const mode = isChosen.has(product) ? options.mode : "amend-and-build";
+    const context = {
+      workspace,
+      product,
+      mode,
+      allowDataLoss: isChosen.has(product) && (options.allowDataLoss ?? false),
+    };
+    steps.push(
+      ...await planProduct(context, { ...options, mode }, isChosen.has(product) ? options.buildId : undefined),
+    );
+  }
+  refuseSharedOutputs(steps.filter((step) => step.build));
+  return { workspace, options, products, steps: inDependencyOrder(steps) };
+}
+
+/** What running the plan takes beyond files. */
+export function needsOfPlan({ steps, options }: Plan): Need[] {
+  return steps.filter((step) => !step.leftOut)
+    .flatMap((step) => [...step.task?.needs ?? [], ...options.test ? needsOf(step.targets) : []]);
+}

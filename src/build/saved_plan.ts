@@ -1,0 +1,117 @@
+import { dirname, relative, resolve } from "pathe";
+import { failure, FluidError, isError } from "../base/diagnostic.ts";
+import { canonicalJson, sha256 } from "../base/digest.ts";
+import { shown, stat } from "../base/files.ts";
+import { withoutSecretValues } from "../base/secrets.ts";
+import { checkSchema, type Loaded } from "../contract/load.ts";
+import type { Product } from "../contract/model.ts";
+import { isMap, type Tree } from "../contract/origins.ts";
+import { readDocument } from "../contract/parse.ts";
+import { exactJson } from "../contract/to_json.ts";
+import type { Action } from "./actions.ts";
+import type { Plan } from "./plan.ts";
+import type { Mode } from "./task.ts";
+
+const PLAN_FORMAT = 1;
+
+interface SavedProduct {
+  contract: Tree;
+  contract_metadata: { source_path: string; relative_path?: string; env?: string };
+}
+
+/** The last product is at the top level, where other FLUID tools look for it. */
+interface PlanFile extends SavedProduct {
+  plan_format?: number;
+  mode: Mode | null;
+  build_id?: string;
+  other_products?: SavedProduct[];
+  planDigest: string;
+}
+
+export interface SavedPlan {
+  mode: Mode;
+  env?: string;
+  buildId?: string;
+  contracts: Loaded[];
+}
+
+async function digestOf(plan: object): Promise<string> {
+  const { planDigest: _, bundleDigest: __, generated_at: ___, ...signed } = plan as Tree;
+  return `sha256:${await sha256(canonicalJson(signed).normalize("NFC"))}`;
+}
+
+function savedProduct({ contract, file, env }: Product, planFile: string) {
+  const paths = { source_path: file, relative_path: relative(dirname(resolve(planFile)), file) };
+  return {
+    contract,
+    contract_metadata: { id: contract.id, name: contract.name, version: contract.fluidVersion, ...paths, env },
+  };
+}
+
+/** The text of a plan file. Contracts keep their `{{ env.X }}` placeholders, so no secret is saved. */
+export async function planText(plan: Plan, actions: Action[], planFile: string, givenMode?: Mode): Promise<string> {
+  const products = plan.products.map((product) => savedProduct(product, planFile));
+  const document = {
+    format_version: plan.products.at(-1)!.version,
+    plan_format: PLAN_FORMAT,
+    generated_at: Date.now() / 1000,
+    mode: givenMode ?? null,
+    build_id: plan.options.buildId,
+    ...products.pop(),
+    other_products: products,
+    actions: JSON.parse(JSON.stringify(actions, withoutSecretValues)),
+    total_actions: actions.length,
+    has_dependencies: actions.some((action) => action.depends_on.length > 0),
+    dependency_graph: {
+      nodes: actions.map((action) => action.action_id),
+      edges: actions.flatMap((action) => action.depends_on.map((before) => [before, action.action_id])),
+    },
+    bindingMode: "raw",
+    bundleDigest: "",
+  };
+  return exactJson({ ...document, planDigest: await digestOf(JSON.parse(exactJson(document))) });
+}
+
+async function restored({ contract, contract_metadata: metadata }: SavedProduct, planFile: string): Promise<Loaded> {
+  // A checkout that moved together with its plan is found by the relative path.
+  const beside = metadata.relative_path && resolve(dirname(planFile), metadata.relative_path);
+  const file = beside && stat(beside) ? beside : metadata.source_path;
+  if (!stat(dirname(file))) {
+    throw failure("apply_plan_source_missing", `The plan was made in ${dirname(file)}, which does not exist`);
+  }
+  const loaded = await checkSchema(contract, { file, folder: dirname(file), files: [file], env: metadata.env });
+  if (loaded.diagnostics.some(isError)) throw new FluidError(loaded.diagnostics.filter(isError));
+  return { ...loaded, overlay: metadata.env && planFile };
+}
+
+/** The plan in this file, or undefined if the file is not a plan. One that changed since it was made is refused. */
+export async function readSavedPlan(path: string, { verify = true } = {}): Promise<SavedPlan | undefined> {
+  if (!path.endsWith(".json") || !stat(path)?.isFile) return undefined;
+  const { value } = readDocument(resolve(path));
+  if (!isMap(value) || "fluidVersion" in value || !("actions" in value || "planDigest" in value)) return undefined;
+
+  const plan = value as unknown as PlanFile;
+  const hint = "Make a new one with: fluid plan";
+  if (
+    (verify && plan.planDigest !== await digestOf(plan)) || !isMap(plan.contract) ||
+    !plan.contract_metadata?.source_path
+  ) {
+    throw failure(
+      "apply_plan_digest_plan_tamper",
+      `${shown(resolve(path))} was changed after it was made: its digest does not match`,
+      { hint },
+    );
+  }
+  if ((plan.plan_format ?? PLAN_FORMAT) > PLAN_FORMAT) {
+    throw failure("apply_plan_too_new", `A newer fluid made ${path}`, { hint });
+  }
+  const contracts = await Promise.all(
+    [...plan.other_products ?? [], plan].map((product) => restored(product, resolve(path))),
+  );
+  return {
+    mode: plan.mode ?? "amend",
+    env: plan.contract_metadata.env ?? undefined,
+    buildId: plan.build_id,
+    contracts,
+  };
+}

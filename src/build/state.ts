@@ -1,0 +1,91 @@
+// What `apply` keeps in `.fluid/`. Losing any of it costs a rebuild and nothing else.
+import { join } from "pathe";
+import { entriesOf, isDraft, readText, remove, removeDrafts, shown, stat, writeText } from "../base/files.ts";
+import { withoutSecretValues } from "../base/secrets.ts";
+import type { Product } from "../contract/model.ts";
+import { fileStamp, type Fingerprint } from "./fingerprint.ts";
+import type { Task } from "./task.ts";
+
+const FORMAT_VERSION = 1;
+const KEPT_RUNS = 100;
+
+interface BuildState {
+  format_version: number;
+  fingerprint: Fingerprint;
+  /** The stamp of each output file as the build left it. */
+  outputs: string[];
+  varies?: string;
+}
+
+export function lockPath(product: Product): string {
+  return join(product.folder, ".fluid/apply.lock");
+}
+
+/** One build's last successful fingerprint, and the records of its runs. */
+export class BuildHistory {
+  readonly #folder: string;
+  readonly #stateFile: string;
+
+  constructor(product: Product, buildId: string) {
+    this.#folder = `${product.folder}/.fluid/runs/${product.contract.id}/${buildId}`;
+    this.#stateFile = `${this.#folder}/state.json`;
+  }
+
+  #state(): BuildState | undefined {
+    if (!stat(this.#stateFile)?.isFile) return undefined;
+    try {
+      const state = JSON.parse(readText(this.#stateFile));
+      return state.format_version === FORMAT_VERSION && state.fingerprint.inputs && state.outputs ? state : undefined;
+    } catch {
+      // Damaged state proves nothing, and the rebuild replaces it.
+      return undefined;
+    }
+  }
+
+  /** Why the build must run, or undefined if its definition, inputs and outputs are as its last run left them. */
+  reasonToRun(task: Task, now: Fingerprint): string | undefined {
+    if (task.varies) return task.varies;
+    const state = this.#state();
+    if (!state) return "it has not run here yet";
+    const before = state.fingerprint;
+    if (state.varies) return state.varies;
+    if (before.program !== now.program) return "another version of fluid built it";
+    if (before.definition !== now.definition) return "its definition changed";
+    const changed = Object.keys({ ...before.inputs, ...now.inputs }).find((name) =>
+      before.inputs[name] !== now.inputs[name]
+    );
+    if (changed !== undefined) return `its input '${changed}' changed`;
+    for (const [index, { file, to }] of task.outputs.entries()) {
+      if (!file) return `${to} is not a local file`;
+      const stamp = fileStamp(file).text;
+      if (stamp !== state.outputs[index]) return `${shown(file)} ${stamp ? "was changed" : "is missing"}`;
+    }
+  }
+
+  /** Call it before publishing, so that a run killed just afterwards is not taken for the one before. */
+  forget(): void {
+    remove(this.#stateFile);
+    removeDrafts(this.#stateFile);
+  }
+
+  remember(task: Task, fingerprint: Fingerprint, varies?: string): void {
+    const outputs = task.outputs.map(({ file }) => file ? fileStamp(file).text : "");
+    const state: BuildState = { format_version: FORMAT_VERSION, fingerprint, outputs, varies };
+    writeText(this.#stateFile, JSON.stringify(state), { durable: false });
+  }
+
+  record(runId: string, record: object): void {
+    const runs = `${this.#folder}/runs`;
+    const text = JSON.stringify({ format_version: FORMAT_VERSION, run_id: runId, ...record }, withoutSecretValues, 2);
+    writeText(`${runs}/${runId}.json`, `${text}\n`, { durable: false });
+    const names = entriesOf(runs).map(({ name }) => name);
+    for (const name of [...names.filter(isDraft), ...names.filter((name) => !isDraft(name)).slice(0, -KEPT_RUNS)]) {
+      remove(`${runs}/${name}`);
+    }
+  }
+}
+
+/** Sorts by time, and is safe in a file name. */
+export function newRunId(): string {
+  return `${new Date().toISOString().replace(/[-:.]/g, "")}-${crypto.randomUUID().slice(0, 6)}`;
+}

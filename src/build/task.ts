@@ -1,0 +1,88 @@
+// The seam between planning and the kinds of work. A runner says what a build reads and writes, and how to stage it.
+import type { Diagnostic } from "../base/diagnostic.ts";
+import type { FilePattern } from "../base/glob.ts";
+import type { Need } from "../base/needs.ts";
+import type { Build, Product, ProductExpose } from "../contract/model.ts";
+import type { OpenOptions, Table } from "../engine/engine.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export const MODES = ["dry-run", "create-only", "amend", "amend-and-build", "replace", "replace-and-build"] as const;
+export type Mode = typeof MODES[number];
+
+export interface Input {
+  /** The view or stream that it becomes. */
+  name: string;
+  /** A path, URL or table, for people to read. It holds no secret. */
+  from: string;
+  /** For local files. They are watched and fingerprinted. */
+  files?: FilePattern;
+  /** For an expose: of a consumed product, or of another build of this one. */
+  expose?: ProductExpose;
+}
+
+export interface Output {
+  target: ProductExpose;
+  /** A path or table, for people to read. */
+  to: string;
+  /** For a local file. */
+  file?: string;
+}
+
+/** Data that is written but not yet visible. */
+export interface Staged {
+  output: Output;
+  rows: number;
+  open(options?: OpenOptions): Promise<Table>;
+  /** Makes it visible in one step. */
+  publish(): Promise<void>;
+}
+
+export interface Outcome {
+  staged: Staged[];
+  /** Lines for people, such as how many rows were rejected and where they went. */
+  notes?: string[];
+  /** An error here fails the build, but only after `staged` is published. */
+  diagnostics?: Diagnostic[];
+  /** Counts and the like, for the run record and JSON output. No personal value may be in them. */
+  facts?: Record<string, unknown>;
+  /** Why the same inputs might give another result next time, if only running could tell. */
+  varies?: string;
+}
+
+export interface RunContext {
+  runId: string;
+  /** Disposes what it is given when the step ends, however it ends. Whatever removes staged data goes here. */
+  resources: AsyncDisposableStack;
+}
+
+export interface Task {
+  inputs: Input[];
+  outputs: Output[];
+  needs?: Need[];
+  /** What decides the result besides the input files, with variables filled in. Only its hash is stored. */
+  definition?: unknown;
+  /** Why it must run every time, if it must. */
+  varies?: string;
+  /** What it does that running again cannot undo, such as `advances a cursor`. Watch mode holds it back. */
+  irreversible?: string;
+  /** The statements that a remote engine will run, for `plan` to show. */
+  statements?: string[];
+  run(context: RunContext): Promise<Outcome>;
+}
+
+export interface PlanContext {
+  workspace: Workspace;
+  product: Product;
+  mode: Mode;
+  allowDataLoss: boolean;
+}
+
+/** One kind of build. `plan` writes nothing, and loads no engine that it can do without. */
+export interface Runner {
+  name: string;
+  /** Whether `apply` runs it in every mode, or only in those that end in `-and-build`. */
+  runsInPlainApply: boolean;
+  /** `build` is as written: fill in its variables with `withVariables`. */
+  accepts(build: Build, product: Product): boolean;
+  plan(build: Build, context: PlanContext): Promise<Task>;
+}

@@ -1,0 +1,122 @@
+// The only file that knows the argument parser.
+import {
+  type Application,
+  buildApplication,
+  buildCommand,
+  buildRouteMap,
+  type CommandContext,
+  run,
+} from "@stricli/core";
+import { type Diagnostic, FluidError, messageOf } from "../base/diagnostic.ts";
+import { VERSION } from "../base/version.ts";
+import { diagnosticJson } from "../report/diagnostics.ts";
+import type { Command, CommandGroup } from "./command.ts";
+import { COMMANDS } from "./commands/mod.ts";
+import { toggle } from "./flags.ts";
+import { exitOnSignals } from "./interrupts.ts";
+import { notify, notifyAll, print, printJson } from "./output.ts";
+import { heldPermissions, keepOnly } from "./permissions.ts";
+
+interface Context extends CommandContext {
+  process: CommandContext["process"] & { exitCode?: number | string | null };
+  wantsJson: boolean;
+}
+
+function reportFailure(diagnostics: Diagnostic[], wantsJson: boolean, command?: Command): void {
+  notifyAll(diagnostics);
+  if (!wantsJson) return;
+  const messages = diagnostics.map(({ message }) => message);
+  const summary = { ok: false, error: diagnostics[0].code, message: messages.join("\n") };
+  printJson({ ...command?.failureKeys?.(messages), ...summary, diagnostics: diagnostics.map(diagnosticJson) });
+}
+
+function unexpected(error: unknown): FluidError {
+  const hint = "This is a fault in fluid. Run it again with --debug, and report what it prints.";
+  return new FluidError([{ code: "internal_error", severity: "error", message: messageOf(error), hint }]);
+}
+
+/** The one boundary at which errors become messages and exit codes. */
+async function execute(
+  command: Command,
+  flags: Record<string, unknown>,
+  args: string[],
+  wantsJson: boolean,
+): Promise<number> {
+  keepOnly(command.may);
+  if (command.may.includes("write")) exitOnSignals();
+  try {
+    const result = await command.run(flags, args);
+    return typeof result === "number" ? result : result ? 0 : 1;
+  } catch (error) {
+    const { diagnostics, exitCode } = error instanceof FluidError ? error : unexpected(error);
+    reportFailure(diagnostics, wantsJson, command);
+    if (flags.debug) notify(Deno.inspect(error));
+    return exitCode;
+  } finally {
+    if (flags.debug) notify(`permissions held: ${["read", "env", ...heldPermissions()].join(", ")}`);
+  }
+}
+
+type Route = Parameters<typeof buildRouteMap<string, Context>>[0]["routes"][string];
+
+function route(definition: Command | CommandGroup): Route {
+  if ("commands" in definition) return routeMap(definition);
+  const { brief, details, examples, args, aliases } = definition;
+  const flags = Object.entries({ ...definition.flags, debug: toggle("Show stack traces and the permissions held") });
+  const parameter = { brief: args?.brief ?? "", placeholder: args?.name, parse: String };
+  return buildCommand<Record<string, unknown>, string[], Context>({
+    docs: {
+      brief,
+      fullDescription: [brief, details, `Examples:\n  ${examples.join("\n  ")}`].filter(Boolean).join("\n\n"),
+    },
+    parameters: {
+      flags: Object.fromEntries(flags.map(([name, { spec }]) => [name, spec])),
+      aliases,
+      positional: args
+        ? { kind: "array", parameter, minimum: args.min, maximum: args.max }
+        : { kind: "tuple", parameters: [] },
+    } as never,
+    async func(values, ...positional) {
+      this.process.exitCode = await execute(definition, values, positional, this.wantsJson);
+    },
+  });
+}
+
+function routeMap({ brief, commands }: CommandGroup) {
+  const routes = Object.fromEntries(Object.entries(commands).map(([name, definition]) => [name, route(definition)]));
+  return buildRouteMap<string, Context>({ routes, docs: { brief } });
+}
+
+export async function loadCommands(names = Object.keys(COMMANDS)): Promise<CommandGroup> {
+  const loaded = await Promise.all(names.map(async (name) => [name, (await COMMANDS[name]()).default]));
+  return {
+    brief: "Validate, build, test, publish and serve FLUID data products",
+    commands: Object.fromEntries(loaded),
+  };
+}
+
+export function application(root: CommandGroup): Application<Context> {
+  return buildApplication(routeMap(root), {
+    name: "fluid",
+    versionInfo: { currentVersion: `fluid ${VERSION}` },
+    scanner: { allowArgumentEscapeSequence: true },
+    documentation: { onlyRequiredInUsageLine: true, disableAnsiColor: true },
+  });
+}
+
+/** Runs a command line and returns its exit code. */
+export async function main(args: string[]): Promise<number> {
+  const root = await loadCommands(Object.hasOwn(COMMANDS, args[0]) ? [args[0]] : undefined);
+  const wantsJson = /(^| )(--json|(--format|--output|-f)[ =]json)( |$)/.test(args.join(" "));
+  const complaints: string[] = [];
+  const process: Context["process"] = {
+    stdout: { write: (text) => print(text.trimEnd()) },
+    stderr: { write: (text) => void complaints.push(text.trimEnd()) },
+  };
+  await run(application(root), args, { process, wantsJson });
+  if (complaints.length === 0) return Number(process.exitCode ?? 0);
+
+  const hint = `See: fluid ${Object.hasOwn(COMMANDS, args[0]) ? `${args[0]} ` : ""}--help`;
+  reportFailure([{ code: "usage", severity: "error", message: complaints.join("\n"), hint }], wantsJson);
+  return 2;
+}

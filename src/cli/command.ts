@@ -1,0 +1,33 @@
+import type { Flag } from "./flags.ts";
+import type { Permission } from "./permissions.ts";
+
+type Flags = Record<string, Flag<unknown>>;
+export type FlagValues<F extends Flags> = { readonly [K in keyof F]: F[K] extends Flag<infer Value> ? Value : never };
+
+/** A command, in terms that no argument parser shows through. */
+export interface Command<F extends Flags = Flags> {
+  brief: string;
+  details?: string;
+  /** Whole command lines, shown in the help and the command reference. */
+  examples: [string, ...string[]];
+  /** The positional arguments. `name` is their placeholder, such as `CONTRACT` or `CONTRACT WHAT`. */
+  args?: { name: string; brief: string; min?: number; max?: number };
+  flags: F;
+  /** One-letter names, such as `{ q: "quiet" }`. */
+  aliases?: Record<string, keyof F & string>;
+  /** All that it could ever need. The rest is given up before `run`, which sheds more once it knows the contracts. */
+  may: Permission[];
+  /** Keys to add to the JSON of a failure, so that it also has the shape of this command's result. */
+  failureKeys?(messages: string[]): object;
+  /** Returns whether it succeeded, or an exit code. */
+  run(flags: FlagValues<F>, args: string[]): Promise<boolean | number>;
+}
+
+export interface CommandGroup {
+  brief: string;
+  commands: Record<string, Command | CommandGroup>;
+}
+
+export function command<const F extends Flags>(definition: Command<F>): Command {
+  return definition as unknown as Command;
+}

@@ -1,0 +1,114 @@
+import { failure, isError } from "../../base/diagnostic.ts";
+import { type ApplyObserver, applyPlan, succeeded } from "../../build/apply.ts";
+import { makePlan, needsOfPlan, type Plan } from "../../build/plan.ts";
+import type { SavedPlan } from "../../build/saved_plan.ts";
+import { limitMemory } from "../../engine/duckdb/memory.ts";
+import { applyJson, applySummary, isWorthShowing, stepText } from "../../report/apply_report.ts";
+import { diagnosticJson } from "../../report/diagnostics.ts";
+import { planListing } from "../../report/plan_text.ts";
+import { showProgress } from "../../report/progress.ts";
+import { selectContracts } from "../../workspace/selection.ts";
+import { command } from "../command.ts";
+import { hidden, memoryLimitFlag, toggle } from "../flags.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { notify, notifyAll, print, printJson, style } from "../output.ts";
+import { shedUnneeded } from "../permissions.ts";
+import { loadProducts, obstaclesOf, planFlags } from "../planning.ts";
+
+async function savedPlanIn(args: string[], verify: boolean): Promise<SavedPlan | undefined> {
+  if (args.length !== 1 || !args[0].endsWith(".json")) return undefined;
+  return await (await import("../../build/saved_plan.ts")).readSavedPlan(args[0], { verify });
+}
+
+function refuseMismatch(code: string, flag: string, given?: string, planned?: string): void {
+  if (given === undefined || given === planned) return;
+  throw failure(
+    code,
+    `The plan was made ${planned ? `with ${flag} ${planned}` : `without ${flag}`}, not with ${flag} ${given}`,
+    {
+      hint: `Make a new one with: fluid plan ${flag} ${given}`,
+    },
+  );
+}
+
+async function showOnly(plan: Plan, asJson: boolean): Promise<boolean> {
+  const actions = await (await import("../../build/actions.ts")).actionsOf(plan);
+  const obstacles = obstaclesOf(plan);
+  const ok = !obstacles.some(isError);
+  asJson
+    ? printJson({ ok, dry_run: true, actions })
+    : print(`${planListing(actions, style)}\nDry run: nothing was changed.`);
+  notifyAll(obstacles);
+  return ok;
+}
+
+function printingObserver(asJson: boolean): ApplyObserver {
+  let progress: Disposable | undefined;
+  return {
+    waiting: ({ contract }) => notify(`Waiting for another apply of ${contract.id} to finish`),
+    started: ({ product, name }) => void (progress = showProgress(`${product.contract.id} ${name}`)),
+    finished(result) {
+      progress?.[Symbol.dispose]();
+      progress = undefined;
+      if (!asJson && isWorthShowing(result)) print(stepText(result, style));
+      notifyAll(result.diagnostics);
+    },
+  };
+}
+
+export default command({
+  brief: "Build the data that contracts describe",
+  details:
+    "Each output appears whole or not at all. A build whose definition, inputs and output are unchanged is skipped.",
+  examples: [
+    "fluid apply contract.fluid.yaml --mode amend-and-build",
+    "fluid apply --all --mode amend-and-build --test",
+  ],
+  args: {
+    name: "CONTRACT",
+    brief: "Contract files, globs or folders, or one saved plan (default: the contract in this folder)",
+  },
+  flags: {
+    ...planFlags,
+    test: toggle("Run the rules on the new data, and publish it only if they pass"),
+    strict: toggle("With --test: fail on warnings too"),
+    "dry-run": toggle("Show the actions and change nothing"),
+    yes: toggle("Accepted for scripts; apply never prompts"),
+    "memory-limit": memoryLimitFlag,
+    "no-verify-plan-binding": hidden(toggle("Apply a saved plan even if it was edited")),
+  },
+  aliases: { y: "yes" },
+  may: ["write", "ffi", "sys", "net", "run"],
+
+  async run(flags, args) {
+    const start = performance.now();
+    const isDryRun = flags["dry-run"] || flags.mode === "dry-run";
+    const givenMode = flags.mode === "dry-run" ? undefined : flags.mode;
+    const saved = await savedPlanIn(args, !flags["no-verify-plan-binding"]);
+    if (saved) {
+      refuseMismatch("apply_plan_mode_mismatch", "--mode", givenMode, saved.mode);
+      refuseMismatch("plan_env_mismatch", "--env", flags.env, saved.env);
+    }
+    const workspace = openWorkspace({ env: saved ? saved.env : flags.env });
+    for (const loaded of saved?.contracts ?? []) workspace.substitute(loaded);
+    const files = saved?.contracts.map(({ product }) => product.file) ??
+      await selectContracts(workspace, args, flags.all);
+    const { products, errors } = await loadProducts(workspace, files);
+    notifyAll(errors);
+
+    const { upstream, force, test, strict, "allow-data-loss": allowDataLoss } = flags;
+    const mode = saved?.mode ?? flags.mode ?? "amend";
+    const buildId = flags["build-id"] ?? saved?.buildId;
+    const plan = await makePlan(workspace, products, { mode, buildId, upstream, force, test, strict, allowDataLoss });
+    shedUnneeded(needsOfPlan(plan));
+    if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
+
+    const asJson = flags.format === "json";
+    if (isDryRun || mode === "dry-run") return await showOnly(plan, asJson) && errors.length === 0;
+    const results = await applyPlan(plan, printingObserver(asJson));
+    const ok = errors.length === 0 && results.every(succeeded);
+    if (asJson) printJson({ ...applyJson(results), ok, diagnostics: errors.map(diagnosticJson) });
+    else print(applySummary(results, ok, (performance.now() - start) / 1000));
+    return ok;
+  },
+});

@@ -1,0 +1,51 @@
+import { isError } from "../../base/diagnostic.ts";
+import { writeText } from "../../base/files.ts";
+import { actionsOf } from "../../build/actions.ts";
+import { makePlan, needsOfPlan } from "../../build/plan.ts";
+import { planText } from "../../build/saved_plan.ts";
+import { planListing } from "../../report/plan_text.ts";
+import { checkProduct } from "../../workspace/check_product.ts";
+import { selectContracts } from "../../workspace/selection.ts";
+import { command } from "../command.ts";
+import { hidden, text, toggle } from "../flags.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { notify, notifyAll, print, printJson, style } from "../output.ts";
+import { shedUnneeded } from "../permissions.ts";
+import { loadProducts, obstaclesOf, planFlags } from "../planning.ts";
+
+export default command({
+  brief: "Show what apply would do, and save it as a plan",
+  examples: ["fluid plan contract.fluid.yaml --mode amend-and-build", "fluid plan --all --out review/plan.json"],
+  args: { name: "CONTRACT", brief: "Contract files, globs or folders (default: the one in this folder)" },
+  flags: {
+    ...planFlags,
+    out: text("FILE", "Where to save the plan (default: plan.json)"),
+    output: hidden(text("FILE", "The same as --out")),
+    strict: toggle("Fail on warnings too"),
+    verbose: hidden(toggle("Has no effect: the plan is always shown in full")),
+  },
+  aliases: { v: "verbose" },
+  may: ["write", "ffi", "sys", "net"],
+
+  async run(flags, args) {
+    const workspace = openWorkspace({ env: flags.env });
+    const { products, errors } = await loadProducts(workspace, await selectContracts(workspace, args, flags.all));
+    const { upstream, force, mode = "amend", "build-id": buildId, "allow-data-loss": allowDataLoss } = flags;
+    const plan = await makePlan(workspace, products, { mode, buildId, upstream, force, allowDataLoss });
+    shedUnneeded(needsOfPlan(plan));
+
+    const found = [...errors, ...obstaclesOf(plan)];
+    for (const { file } of products) found.push(...await checkProduct(workspace, await workspace.load(file)));
+    const diagnostics = [...new Map(found.map((one) => [`${one.file} ${one.line} ${one.message}`, one])).values()];
+
+    const actions = await actionsOf(plan);
+    const file = flags.out ?? flags.output ?? "plan.json";
+    const saved = await planText(plan, actions, file, flags.mode);
+    flags.format === "json" ? printJson(JSON.parse(saved)) : print(planListing(actions, style));
+    notifyAll(diagnostics);
+    if (diagnostics.some(isError)) return false;
+    writeText(file, `${saved}\n`);
+    notify(`Plan saved to ${file}`);
+    return !flags.strict || diagnostics.every(({ severity }) => severity === "note");
+  },
+});

@@ -1,0 +1,72 @@
+import { usageError } from "../../base/diagnostic.ts";
+import { VERSIONS } from "../../contract/versions.ts";
+import { validateContracts } from "../../quality/validate.ts";
+import { isAccepted, validationJson, validationText } from "../../report/validation.ts";
+import { selectContracts } from "../../workspace/selection.ts";
+import { command } from "../command.ts";
+import { choice, envFlag, formatFlag, hidden, parsed, text, toggle } from "../flags.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { print, printJson, style } from "../output.ts";
+
+/** A bound such as `>=0.7.3` as a test of versions. A bare version means `bare`. */
+function versionBound(bare: ">=" | "<=") {
+  return (bound: string) => {
+    const [, operator = bare, limit] = /^([<>]=?|~|==?)?\s*(\d+\.\d+(?:\.\d+)?)$/.exec(bound) ?? [];
+    if (!limit) throw new Error("expected a version, such as 0.7.3 or >=0.7.3");
+    const admits = (version: string) => {
+      const differences = limit.split(".").map((part, index) => Number(version.split(".")[index]) - Number(part));
+      const sign = differences.find(Boolean) ?? 0;
+      if (operator === "~") return sign >= 0 && !differences[0] && !differences[1];
+      return operator.includes(sign === 0 ? "=" : sign > 0 ? ">" : "<");
+    };
+    return { bound, admits };
+  };
+}
+
+export default command({
+  brief: "Check contracts without reading their data",
+  details: "With no argument, checks every product in the workspace.",
+  examples: ["fluid validate", "fluid validate contract.fluid.yaml --strict --format json"],
+  args: { name: "CONTRACT", brief: "Contract files, globs or folders" },
+  flags: {
+    env: envFlag,
+    strict: toggle("Fail on warnings too"),
+    format: formatFlag,
+    "schema-version": choice(VERSIONS, "Check against this version instead of each contract's own"),
+    "min-version": parsed("VERSION", "Refuse contracts of an older fluidVersion", versionBound(">=")),
+    "max-version": parsed("VERSION", "Refuse contracts of a newer fluidVersion", versionBound("<=")),
+    "list-versions": toggle("List the supported versions"),
+    verbose: toggle("Show notes too"),
+    quiet: toggle("Print only what fails"),
+    offline: hidden(toggle("Has no effect: nothing is ever downloaded")),
+    "cache-dir": hidden(text("DIR", "Has no effect: schemas are built in")),
+  },
+  aliases: { v: "verbose", q: "quiet" },
+  may: [],
+  failureKeys: (errors) => ({ valid: false, schema_version: null, errors, warnings: [], validation_time: 0 }),
+
+  async run(flags, args) {
+    if (flags["list-versions"]) {
+      flags.format === "json" ? printJson({ available_versions: VERSIONS }) : print(VERSIONS.join("\n"));
+      return true;
+    }
+    const workspace = openWorkspace({ env: flags.env, schemaVersion: flags["schema-version"] });
+    const validations = await validateContracts(workspace, await selectContracts(workspace, args, true));
+    for (
+      const [code, limit] of [["version_below_minimum", flags["min-version"]], [
+        "version_above_maximum",
+        flags["max-version"],
+      ]] as const
+    ) {
+      const outside = limit && validations.find(({ product }) => product && !limit.admits(product.version))?.product;
+      if (outside) {
+        throw usageError(
+          code,
+          `${outside.contract.id} is of version ${outside.version}, outside the bound ${limit.bound}`,
+        );
+      }
+    }
+    flags.format === "json" ? printJson(validationJson(validations)) : print(validationText(validations, flags, style));
+    return validations.every((validation) => isAccepted(validation, flags.strict));
+  },
+});

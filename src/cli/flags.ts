@@ -1,0 +1,57 @@
+// Flags are named as users type them. Each helper's type tells `command` what the parsed value will be.
+
+export interface Flag<Value> {
+  spec: object;
+  /** Never set; it only carries the type. */
+  value?: Value;
+}
+
+export function toggle(brief: string): Flag<boolean> {
+  return { spec: { kind: "boolean", brief, default: false, withNegated: false } };
+}
+
+/** `parse` throws an `Error` whose message says what was expected. */
+export function parsed<Value>(
+  placeholder: string,
+  brief: string,
+  parse: (text: string) => Value,
+): Flag<Value | undefined> {
+  return { spec: { kind: "parsed", brief, placeholder, parse, optional: true } };
+}
+
+export function text(placeholder: string, brief: string): Flag<string | undefined> {
+  return parsed(placeholder, brief, String);
+}
+
+export function choice<const Value extends string>(values: readonly Value[], brief: string): Flag<Value | undefined> {
+  return { spec: { kind: "enum", brief, values, optional: true } };
+}
+
+export function wholeNumber(brief: string, least = 0): Flag<number | undefined> {
+  return parsed("N", brief, (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+    throw new Error(`expected a whole number from ${least} up`);
+  });
+}
+
+/** Lets a flag be given several times. */
+export function repeated<Value>({ spec }: Flag<Value | undefined>): Flag<Value[] | undefined> {
+  return { spec: { ...spec, variadic: true } };
+}
+
+/** Keeps a flag out of the help. */
+export function hidden<Value>({ spec }: Flag<Value>): Flag<Value> {
+  return { spec: { ...spec, hidden: true } };
+}
+
+export const envFlag = text("NAME", "Merge this environment's overlay into each contract");
+export const formatFlag = choice(["text", "json"], "How to print the result (default: text)");
+
+const UNITS = ["", "k", "m", "g", "t"];
+
+export const memoryLimitFlag = parsed("SIZE", "Keep local work within this much memory, such as 2GB", (text) => {
+  const [, amount, unit, binary] = /^(\d+(?:\.\d+)?) ?([kmgt])(i?)b?$/i.exec(text) ?? [];
+  const bytes = Number(amount) * (binary ? 1024 : 1000) ** UNITS.indexOf(unit?.toLowerCase());
+  if (bytes >= 128e6) return bytes;
+  throw new Error("expected a size of at least 128MB, such as 512MB or 2GB");
+});

@@ -1,0 +1,47 @@
+// What `plan` and `apply` share: their flags, and the way from a command line to a plan.
+import { type Diagnostic, diagnosticsOf, FluidError } from "../base/diagnostic.ts";
+import type { Plan } from "../build/plan.ts";
+import { MODES } from "../build/task.ts";
+import type { Product } from "../contract/model.ts";
+import { sharedIds, validProduct } from "../workspace/check_product.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { choice, envFlag, formatFlag, text, toggle } from "./flags.ts";
+
+export const planFlags = {
+  all: toggle("Cover every product in the workspace"),
+  upstream: toggle("Also build what the contract consumes, first"),
+  env: envFlag,
+  mode: choice(MODES, "amend (the default) runs SQL builds; amend-and-build runs every build"),
+  "build-id": text("ID", "Cover only this build"),
+  force: toggle("Run builds even if nothing changed"),
+  "allow-data-loss": toggle("Confirm a change that discards data"),
+  format: formatFlag,
+};
+
+/** The valid products among these files, and what is wrong with the others. It throws if none is valid. */
+export async function loadProducts(
+  workspace: Workspace,
+  files: string[],
+): Promise<{ products: Product[]; errors: Diagnostic[] }> {
+  const products: Product[] = [];
+  const errors: Diagnostic[] = [];
+  for (const file of files) {
+    try {
+      products.push(await validProduct(workspace, file));
+    } catch (error) {
+      errors.push(...diagnosticsOf(error));
+    }
+  }
+  const clashes = products.length > 1 ? [...sharedIds(workspace, products).values()] : [];
+  if (products.length === 0 || clashes.length > 0) throw new FluidError([...errors, ...clashes]);
+  return { products, errors };
+}
+
+/** What may well be put right between planning and applying. */
+const PENDING = ["upstream_not_found", "variable_unset"];
+
+/** What stands in the way of a plan that is shown but not run. */
+export function obstaclesOf({ steps }: Plan): Diagnostic[] {
+  return steps.flatMap((step) => step.problems)
+    .map((problem) => PENDING.includes(problem.code) ? { ...problem, severity: "warning" } : problem);
+}

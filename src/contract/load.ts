@@ -1,0 +1,94 @@
+import type { ErrorObject } from "ajv";
+import { dirname, resolve } from "pathe";
+import { type Diagnostic, failure } from "../base/diagnostic.ts";
+import { shown, stat } from "../base/files.ts";
+import { rewriteAliases } from "./aliases.ts";
+import { type ReadDocument, readWithFragments } from "./fragments.ts";
+import { validators } from "./generated/validators.js";
+import type { Contract, Product } from "./model.ts";
+import { at, finding, isMap, type Tree } from "./origins.ts";
+import { mergeOverlay, overlaysOf } from "./overlays.ts";
+import { readDocument } from "./parse.ts";
+import { DEFAULT_VERSION, isVersion, type Version, VERSIONS } from "./versions.ts";
+
+export interface LoadOptions {
+  /** Merges this environment's overlay, if the contract has one. */
+  env?: string;
+  /** Judges by this version instead of the contract's own. */
+  schemaVersion?: Version;
+  /** Supplies the files, for contracts that are not on disk as they stand. */
+  read?: ReadDocument;
+}
+
+export interface Loaded {
+  /** Typed as valid, which holds only outside `malformed`. */
+  product: Product;
+  diagnostics: Diagnostic[];
+  /** Top-level keys whose shape is wrong, and which no later check may read. */
+  malformed: Set<string>;
+  /** The overlay file that was merged in. */
+  overlay?: string;
+}
+
+/** Reads a contract and checks it against its schema. It throws only if there is nothing to check. */
+export async function loadContract(path: string, options: LoadOptions = {}): Promise<Loaded> {
+  const file = resolve(path);
+  if (!options.read && !stat(file)) throw failure("contract_file_not_found", `There is no contract at ${path}`);
+  const folder = dirname(file);
+  const files: string[] = [];
+  const readMap = (from: string) =>
+    readWithFragments(from, folder, (part) => {
+      files.push(part);
+      return (options.read ?? readDocument)(part);
+    });
+
+  let root = readMap(file);
+  if (!isMap(root)) {
+    const cause = root === undefined ? "is empty" : "is not a contract: it must be a map of keys";
+    throw failure("contract_load_failed", `${shown(file)} ${cause}`, { file });
+  }
+  const overlay = options.env === undefined ? undefined : overlaysOf(file).get(options.env);
+  if (overlay) {
+    const patch = readMap(overlay) ?? {};
+    if (!isMap(patch)) throw failure("contract_load_failed", `The overlay ${shown(overlay)} must be a map of keys`);
+    root = mergeOverlay(root, patch);
+  }
+  return {
+    ...await checkSchema(root as Tree, { file, folder, files, env: options.env }, options.schemaVersion),
+    overlay,
+  };
+}
+
+/** Checks a contract that is already in memory, such as one from a saved plan or a catalog. */
+export async function checkSchema(
+  root: Tree,
+  home: Omit<Product, "contract" | "version">,
+  schemaVersion?: Version,
+): Promise<Loaded> {
+  const diagnostics = rewriteAliases(root);
+  const version = schemaVersion ?? versionOf(root);
+  const { default: validate } = await validators[version]();
+  const errors: ErrorObject[] = validate(root) ? [] : validate.errors!;
+  if (errors.length > 0) {
+    const { explainSchemaErrors } = await import("./schema_errors.ts");
+    diagnostics.unshift(...explainSchemaErrors(root, errors));
+  }
+  if (home.env !== undefined && isMap(root.environments) && home.env in root.environments) {
+    const message = `environments.${home.env} is not applied: only overlay files change a contract`;
+    const hint = `Move these settings to overlays/${home.env}.yaml.`;
+    diagnostics.push(finding("warning", "environments_ignored", message, at(root, root.environments, home.env), hint));
+  }
+  const malformed = errors.filter((error) => error.keyword === "type" || error.keyword === "required")
+    .map((error) => error.instancePath.split("/")[1] ?? error.params.missingProperty);
+  return { product: { ...home, contract: root as Contract, version }, diagnostics, malformed: new Set(malformed) };
+}
+
+function versionOf(root: Tree): Version {
+  const { fluidVersion } = root;
+  if (typeof fluidVersion !== "string") return DEFAULT_VERSION;
+  if (isVersion(fluidVersion)) return fluidVersion;
+  throw failure("contract_version_unsupported", `fluidVersion ${fluidVersion} is not supported`, {
+    ...at(root, root, "fluidVersion"),
+    hint: `Supported versions: ${VERSIONS.join(", ")}.`,
+  });
+}

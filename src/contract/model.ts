@@ -1,0 +1,63 @@
+import type { Static } from "typebox";
+import type { acquisition } from "./schema/acquisition.ts";
+import type { embeddedLogic, hybridReference, multiStage } from "./schema/build.ts";
+import type { column, dqRule } from "./schema/columns.ts";
+import type { product } from "./schema/product.ts";
+import type { Version } from "./versions.ts";
+
+export type Contract = Omit<Static<typeof product>, "build">;
+export type Expose = Contract["exposes"][number];
+export type Binding = Expose["binding"];
+export type Column = Static<typeof column>;
+export type DqRule = Static<typeof dqRule>;
+export type Consume = NonNullable<Contract["consumes"]>[number];
+export type Build = NonNullable<Contract["builds"]>[number];
+export type Acquisition = Static<typeof acquisition>;
+export type EmbeddedLogic = Static<typeof embeddedLogic>;
+export type MultiStage = Static<typeof multiStage>;
+export type HybridReference = Static<typeof hybridReference>;
+
+/** A loaded contract, with its fragments and overlay merged in. */
+export interface Product {
+  /** As written: `{{ env.X }}` stays until `withVariables` is called on a part, so this holds no resolved secret. */
+  contract: Contract;
+  /** Absolute paths of the contract and its folder. */
+  file: string;
+  folder: string;
+  /** Every file that was read to load it. */
+  files: string[];
+  /** The schema that judged it. */
+  version: Version;
+  env?: string;
+}
+
+/** An expose with the product that gives its paths a meaning. */
+export interface ProductExpose {
+  product: Product;
+  expose: Expose;
+}
+
+export function exposesOf(product: Product): ProductExpose[] {
+  return product.contract.exposes.map((expose) => ({ product, expose }));
+}
+
+export function columnsOf(expose: Expose): Column[] {
+  return expose.contract.schema ?? [];
+}
+
+/** Whether a column's values must stay out of every message, sample and report. */
+export function isPersonal(column: Pick<Column, "sensitivity"> | undefined): boolean {
+  return column?.sensitivity === "pii" || column?.sensitivity === "phi";
+}
+
+/** What stands in for a personal value. */
+export const REDACTED = "[REDACTED-PII]";
+
+export function keyColumnsOf(expose: Expose): Column[] {
+  return columnsOf(expose).filter((column) => column.tags?.includes("primary-key"));
+}
+
+/** A build's id, or a name from its position if it has none. */
+export function buildIdOf(contract: Contract, build: Build): string {
+  return build.id ?? `build_${contract.builds!.indexOf(build)}`;
+}

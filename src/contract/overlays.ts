@@ -1,0 +1,70 @@
+import { basename, dirname, extname, join } from "pathe";
+import { entriesOf } from "../base/files.ts";
+import { isMap, mapEntries, originsOf, type Tree } from "./origins.ts";
+
+const EXTENSIONS = [".yaml", ".yml", ".json"];
+
+/** The overlay files beside a contract, by environment name. */
+export function overlaysOf(contractFile: string): Map<string, string> {
+  const folder = dirname(contractFile);
+  const stem = basename(contractFile, extname(contractFile));
+  const overlays = new Map<string, string>();
+  for (const [place, prefix] of [[join(folder, "overlays"), ""], [folder, ""], [folder, `${stem}.`]]) {
+    const names = entriesOf(place).map((entry) => entry.name).filter((name) => name.startsWith(prefix));
+    for (const extension of EXTENSIONS) {
+      for (const name of names) {
+        const env = name.endsWith(extension) ? name.slice(prefix.length, -extension.length) : "";
+        const isOtherFile = /^\.|(^|\.)fluid(\.|$)/.test(env);
+        if (env && !isOtherFile && !overlays.has(env)) overlays.set(env, join(place, name));
+      }
+    }
+  }
+  return overlays;
+}
+
+/** The keys by which a list item is recognised, most telling first. */
+const IDENTITIES = [["productId", "exposeId"], ["exposeId"], ["id"], ["name"]];
+
+/** Which base item an overlay item patches: the one it names, or else the one at its position. -1 appends. */
+function counterpart(base: Tree[], item: Tree, position: number): number {
+  const keys = IDENTITIES.find((keys) => keys.every((key) => key in item && base.some((other) => key in other)));
+  if (!keys) return position < base.length ? position : -1;
+  // An overlay may point a `consumes` entry at another product, so the view name alone identifies it too.
+  const find = (keys: string[]) => base.findIndex((other) => keys.every((key) => other[key] === item[key]));
+  return find(keys) >= 0 ? find(keys) : find(keys.slice(-1));
+}
+
+function isListOfMaps(value: unknown): value is Tree[] {
+  return Array.isArray(value) && value.length > 0 && value.every(isMap);
+}
+
+/** Merges maps by key and lists of maps by item. Anything else in the overlay replaces the base. */
+export function mergeOverlay(base: unknown, overlay: unknown): unknown {
+  if (isListOfMaps(base) && isListOfMaps(overlay)) {
+    const merged = mapEntries(base, (item) => item);
+    overlay.forEach((item, position) => {
+      const index = counterpart(base, item, position);
+      if (index >= 0) merged[index] = mergeOverlay(merged[index], item) as Tree;
+      else inherit(merged, String(merged.push(item) - 1), overlay, String(position));
+    });
+    return merged;
+  }
+  if (!isMap(base) || !isMap(overlay)) return overlay;
+
+  const merged = mapEntries(base, (item) => item);
+  for (const key of Object.keys(overlay)) {
+    const value = mergeOverlay(Object.hasOwn(base, key) ? base[key] : undefined, overlay[key]);
+    Object.defineProperty(merged, key, { value, enumerable: true, writable: true, configurable: true });
+    inherit(merged, key, overlay, key);
+  }
+  // A local file path means nothing on another platform.
+  if (base.platform === "local" && merged.platform !== "local" && isMap(overlay.location)) {
+    merged.location = overlay.location;
+  }
+  return merged;
+}
+
+function inherit(target: object, key: string, source: object, sourceKey: string): void {
+  const origin = originsOf(source).get(sourceKey);
+  if (origin) originsOf(target).set(key, origin);
+}

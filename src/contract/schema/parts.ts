@@ -1,0 +1,124 @@
+// The small vocabulary in which the schema is written. Only the generator runs this folder;
+// the program imports its types alone.
+import Type, { type Static, type TSchema, type TUnsafe } from "typebox";
+import type { Version } from "../versions.ts";
+
+type Fields = Record<string, TSchema>;
+type Shape<R extends Fields, O extends Fields> = { [K in keyof R]: Static<R[K]> } & { [K in keyof O]?: Static<O[K]> };
+type Words<S extends string> = S extends `${infer Head} ${infer Rest}` ? Head | Words<Rest> : S;
+
+export const text = Type.String();
+export const name = Type.String({ minLength: 1 });
+export const flag = Type.Boolean();
+export const number = Type.Number();
+export const integer = Type.Integer();
+export const count = Type.Integer({ minimum: 0 });
+export const positive = Type.Integer({ minimum: 1 });
+export const ratio = Type.Number({ minimum: 0, maximum: 1 });
+export const anything = Type.Unknown();
+export const anyObject = Type.Unsafe<Record<string, unknown>>({ type: "object" });
+
+/** Adds JSON Schema keywords to a schema without changing its TypeScript type. */
+export function refined<T extends TSchema>(schema: T, keywords: object): TUnsafe<Static<T>> {
+  return Type.Unsafe<Static<T>>({ ...schema, ...keywords });
+}
+
+/** The text that editors show for a key. */
+export const about = <T extends TSchema>(description: string, schema: T) => refined(schema, { description });
+
+/** A key that older versions lack. */
+export const since = <T extends TSchema>(version: Version, schema: T) => refined(schema, { "x-since": version });
+
+/** A schema that is published once, under `$defs`. */
+export const shared = <T extends TSchema>(id: string, schema: T) => refined(schema, { "x-shared": id });
+
+/** Text matching a pattern. `expects` finishes the sentence "'value' is not …" in diagnostics. */
+export const matching = (pattern: string, expects: string) => refined(text, { pattern, "x-expects": expects });
+
+/** One of the space-separated `values`. `added` gives the values that later versions brought. */
+export function choice<const S extends string, const A extends string = never>(
+  values: S,
+  added: Partial<Record<Version, A>> = {},
+): TUnsafe<Words<S> | Words<A>> {
+  const later = Object.entries(added).flatMap(([version, words]) => words.split(" ").map((word) => [word, version]));
+  const all = [...values.split(" "), ...later.map(([word]) => word)];
+  return Type.Unsafe({ type: "string", enum: all, "x-values-since": Object.fromEntries(later) });
+}
+
+/** An object that may also hold keys of the user's own. */
+export function open<R extends Fields, O extends Fields>(required: R, optional: O): TUnsafe<Shape<R, O>> {
+  const keys = Object.keys(required);
+  return Type.Unsafe({
+    type: "object",
+    properties: { ...required, ...optional },
+    ...keys.length && { required: keys },
+  });
+}
+
+/** An object that holds only the listed keys. */
+export function closed<R extends Fields, O extends Fields>(required: R, optional: O): TUnsafe<Shape<R, O>> {
+  return Type.Unsafe({ ...open(required, optional), additionalProperties: false });
+}
+
+export const list = <T extends TSchema>(items: T) => Type.Unsafe<Static<T>[]>({ type: "array", items });
+export const set = <T extends TSchema>(items: T) => refined(list(items), { uniqueItems: true });
+export const nonEmpty = <T extends TSchema>(items: T) => refined(items, { minItems: 1 });
+
+export function mapOf<T extends TSchema>(values: T): TUnsafe<Record<string, Static<T>>> {
+  return Type.Unsafe({ type: "object", additionalProperties: values });
+}
+
+export function either<A extends TSchema, B extends TSchema>(a: A, b: B, expects: string) {
+  return Type.Unsafe<Static<A> | Static<B>>({ anyOf: [a, b], "x-expects": expects });
+}
+
+/** Keywords that demand at least one of two keys. */
+export function needsEither(a: string, b: string): object {
+  return { anyOf: [{ required: [a] }, { required: [b] }], "x-needs": `'${a}' or '${b}'` };
+}
+
+export const texts = list(text);
+
+export const identifier = shared(
+  "identifier",
+  refined(
+    matching(
+      "^[A-Za-z0-9_]([A-Za-z0-9_.-]*[A-Za-z0-9_])?$",
+      "an identifier (letters, digits and '_', with '.' and '-' inside)",
+    ),
+    {
+      "x-before": {
+        version: "0.7.3",
+        pattern: "^[a-z0-9_]([a-z0-9_.-]*[a-z0-9_])?$",
+        "x-expects": "an identifier (lower-case letters, digits and '_', with '.' and '-' inside)",
+      },
+    },
+  ),
+);
+
+export const semver = matching(
+  String.raw`^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`,
+  "a version such as 1.4.0",
+);
+
+export const duration = shared(
+  "duration",
+  matching(
+    String.raw`^P(?!$)(\d+Y)?(\d+M)?(\d+W)?(\d+D)?(T(\d+H)?(\d+M)?(\d+S)?)?$`,
+    "an ISO 8601 duration such as PT6H or P2D",
+  ),
+);
+
+export const tags = shared(
+  "tags",
+  set(matching("^[a-z0-9]([a-z0-9-]*[a-z0-9])?$", "a tag (lower-case letters and digits, with '-' inside)")),
+);
+
+/** Most objects may carry these two keys. */
+export const annotations = { tags, labels: shared("labels", mapOf(text)) };
+
+/** The two keys that name another product's expose. */
+export const exposeAddress = {
+  productId: about("The id of the other product.", identifier),
+  exposeId: about("Which of its exposes. SQL reads it under this name.", identifier),
+};

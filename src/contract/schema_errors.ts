@@ -1,0 +1,143 @@
+import type { ErrorObject } from "ajv";
+import type { Diagnostic } from "../base/diagnostic.ts";
+import { isCredentialName } from "../base/secrets.ts";
+import { didYouMean, nearest, suggestChoice } from "../base/words.ts";
+import { finding, formatPath, isMap, isTree, type Key, locate, type Tree, writtenText } from "./origins.ts";
+
+/** Keys that people often put in the wrong place, with where they belong. */
+const MISPLACED: Record<string, string> = {
+  validValues: 'Put the list in the rule\'s description: "status valid values: paid, refunded."',
+  agentPolicy: "It belongs to one expose, at exposes[].policy.agentPolicy.",
+  where: "A rule covers every row. Filter in the build's SQL, or use a predicate under contract.quality[].",
+  sources: "Upstream products belong in consumes[].",
+  exposures: "What a product offers belongs in exposes[].",
+  dataQuality: "Rules belong at exposes[].contract.dq.rules[].",
+  dq: "Rules belong at exposes[].contract.dq.rules[].",
+  owner: "The owner belongs at metadata.owner.",
+  $ref: "$ref must be the only key of its map, and must name a file.",
+};
+
+function keysOf(root: Tree, pointer: string): Key[] {
+  let node: unknown = root;
+  return pointer.split("/").slice(1).map((step) => {
+    const key = Array.isArray(node) ? Number(step) : step.replaceAll("~1", "/").replaceAll("~0", "~");
+    node = (node as Tree)[key];
+    return key;
+  });
+}
+
+function describe(value: unknown, path: Key[]): string {
+  if (isCredentialName(String(path.at(-1)))) return "The value";
+  if (isTree(value)) return Array.isArray(value) ? "A list" : "A map";
+  if (typeof value !== "string") return value === null ? "An empty value" : String(value);
+  return `'${value.length > 80 ? `${value.slice(0, 77)}…` : value}'`;
+}
+
+function absentKeys(error: ErrorObject): string[] {
+  return Object.keys(error.parentSchema?.properties ?? {}).filter((key) => !(key in (error.data as Tree)));
+}
+
+function needsVersion(error: ErrorObject, word: string): string | undefined {
+  const newer = (error.parentSchema?.anyOf?.[0] ?? error.parentSchema)?.["x-newer"] ?? {};
+  return Object.hasOwn(newer, word) ? `'${word}' needs fluidVersion ${newer[word]} or later.` : undefined;
+}
+
+function typeHint(root: Tree, error: ErrorObject, path: Key[]): string | undefined {
+  const parent = path.slice(0, -1).reduce((node, key) => node[key] as Tree, root);
+  const written = writtenText(parent, path.at(-1)!);
+  if (error.params.type === "string" && written) return `Put it in quotes: "${written}".`;
+  if (error.params.type === "array") return "Write a list, with a '-' before each item.";
+  const isQuotedNumber = typeof error.data === "string" && /^-?[\d.]+$/.test(error.data);
+  return isQuotedNumber && error.params.type !== "object" ? "Write it without quotes." : undefined;
+}
+
+function explain(root: Tree, error: ErrorObject, path: Key[]): [message: string, hint?: string] {
+  const { params, parentSchema: schema = {} } = error;
+  const value = describe(error.data, path);
+  const word = String(error.data);
+  switch (error.keyword) {
+    case "required":
+      return [`'${params.missingProperty}' is a required property`];
+    case "additionalProperties": {
+      const key = params.additionalProperty;
+      return [
+        `Additional properties are not allowed ('${key}' was unexpected)`,
+        needsVersion(error, key) ??
+          (Object.hasOwn(MISPLACED, key) ? MISPLACED[key] : suggestChoice(key, absentKeys(error))),
+      ];
+    }
+    case "type":
+      return [`${value} is not of type '${params.type}'`, typeHint(root, error, path)];
+    case "enum": {
+      const allowed: string[] = params.allowedValues.map(String);
+      return [`${value} is not one of: ${allowed.join(", ")}`, needsVersion(error, word) ?? didYouMean(word, allowed)];
+    }
+    case "pattern":
+    case "anyOf":
+      if (schema["x-needs"]) return [`${schema["x-needs"]} is a required property`];
+      return [
+        `${value} is not ${schema["x-expects"]}`,
+        needsVersion(error, word) ?? didYouMean(word.split("(")[0], schema.examples ?? schema.anyOf?.[0].enum ?? []),
+      ];
+    case "minimum":
+      return [`${value} is less than the minimum of ${params.limit}`];
+    case "maximum":
+      return [`${value} is greater than the maximum of ${params.limit}`];
+    case "minItems":
+    case "minLength":
+      return [`'${path.at(-1)}' must not be empty`];
+    case "uniqueItems":
+      return [`${describe((error.data as unknown[])[params.i], path)} is listed more than once`];
+    default:
+      return [`${value} breaks the schema's '${error.keyword}' rule`];
+  }
+}
+
+/** Keeps one error for each mistake. */
+function withoutEchoes(errors: ErrorObject[]): ErrorObject[] {
+  const unions = new Set(
+    errors.filter((error) => error.keyword === "anyOf" && !error.parentSchema?.["x-needs"]).map((e) => e.instancePath),
+  );
+  const isBelowUnion = (pointer: string): boolean =>
+    pointer !== "" && (unions.has(pointer = pointer.slice(0, pointer.lastIndexOf("/"))) || isBelowUnion(pointer));
+  // A misspelt key is one mistake, though it is both unknown and missing.
+  const misspelt = new Set(
+    errors.filter((error) => error.keyword === "additionalProperties")
+      .map((error) => `${error.instancePath} ${nearest(error.params.additionalProperty, absentKeys(error))}`),
+  );
+  const seen = new Set<string>();
+  return errors.filter(({ keyword, params, instancePath, schemaPath, parentSchema }) => {
+    if (keyword === "if" || schemaPath.includes("/anyOf/") || isBelowUnion(instancePath)) return false;
+    const subject = params.missingProperty ?? params.additionalProperty ??
+      (keyword === "anyOf" && parentSchema?.anyOf[0].required?.[0] || "");
+    const identity = `${instancePath} ${subject}`;
+    if (seen.has(identity) || (keyword !== "additionalProperties" && misspelt.has(identity))) return false;
+    return seen.add(identity);
+  });
+}
+
+/** The schema holds a build with no `pattern` to all patterns at once. That is one mistake, not a dozen. */
+function patternlessBuild(root: Tree, path: Key[]): Diagnostic | undefined {
+  if (path[0] !== "builds" || path[2] !== "properties") return undefined;
+  const build = (root.builds as Tree[])[path[1] as number];
+  if ("pattern" in build || !isMap(build.properties)) return undefined;
+  const { sql, source, stages } = build.properties;
+  const likely = sql ? "embedded-logic" : source ? "acquisition" : stages ? "multi-stage" : "hybrid-reference";
+  const message = "'pattern' is a required property of a build that has 'properties'";
+  return finding("error", "schema", message, locate(root, path.slice(0, 2)), `Add "pattern: ${likely}".`);
+}
+
+/** Turns the validator's errors into diagnostics. */
+export function explainSchemaErrors(root: Tree, errors: ErrorObject[]): Diagnostic[] {
+  const diagnostics = new Map<string, Diagnostic>();
+  for (const error of withoutEchoes(errors)) {
+    const path = keysOf(root, error.instancePath);
+    const [message, hint] = explain(root, error, path);
+    const where = error.keyword === "additionalProperties"
+      ? { ...locate(root, [...path, error.params.additionalProperty], "key"), path: formatPath(path) }
+      : locate(root, path);
+    const diagnostic = patternlessBuild(root, path) ?? finding("error", "schema", message, where, hint);
+    diagnostics.set(`${diagnostic.path} ${diagnostic.message}`, diagnostic);
+  }
+  return [...diagnostics.values()];
+}

@@ -1,0 +1,22 @@
+import { type Dialect, standardDialect } from "../dialect.ts";
+
+export const duckdbDialect: Dialect = {
+  ...standardDialect,
+  name: "duckdb",
+  // A NUL would end the statement on its way through the C interface.
+  text: (text) =>
+    text.includes("\0")
+      ? `(${text.split("\0").map(standardDialect.text).join(" || chr(0) || ")})`
+      : standardDialect.text(text),
+  isNaN: (value) => `isnan(${value})`,
+  epochSeconds: (value) => `epoch(${value})`,
+  matches: (value, pattern) => `regexp_matches(${value}, ${duckdbDialect.text(pattern)})`,
+};
+
+export const quoted = duckdbDialect.identifier;
+export const literal = duckdbDialect.text;
+
+/** A list of exactly these files. DuckDB would take brackets, stars and question marks in their names for globs. */
+export function fileList(files: string[]): string {
+  return `[${files.map((file) => literal(file.replace(/[[*?]/g, "[$&]"))).join(", ")}]`;
+}

@@ -1,0 +1,68 @@
+/** A partition's hashes, and the table that probes them, should fit in the processor's cache. */
+const HASHES_PER_PARTITION = 32_768;
+
+/** Collects 64-bit hashes, each as two 32-bit words, and finds those that occur more than once. */
+export class HashPartitions {
+  count = 0;
+  readonly #partitions: Uint32Array[];
+  readonly #lengths: Uint32Array;
+
+  constructor(expected: number) {
+    const partitions = 2 ** Math.min(10, Math.max(0, Math.ceil(Math.log2(expected / HASHES_PER_PARTITION))));
+    const capacity = Math.ceil(expected / partitions * 1.04) + 64;
+    this.#partitions = Array.from({ length: partitions }, () => new Uint32Array(2 * capacity));
+    this.#lengths = new Uint32Array(partitions);
+  }
+
+  add(words: Uint32Array): void {
+    const [partitions, lengths] = [this.#partitions, this.#lengths];
+    const mask = lengths.length - 1;
+    for (let at = 0; at < words.length; at += 2) {
+      const index = words[at + 1] & mask;
+      const length = lengths[index];
+      if (length === partitions[index].length) {
+        partitions[index] = new Uint32Array((partitions[index].buffer as ArrayBuffer).transfer(length * 8));
+      }
+      const partition = partitions[index];
+      partition[length] = words[at];
+      partition[length + 1] = words[at + 1];
+      lengths[index] = length + 2;
+    }
+    this.count += words.length / 2;
+  }
+
+  /** The repeated hashes, or undefined as soon as there are more than `limit`. It frees the partitions. */
+  repeated(limit: number): Set<bigint> | undefined {
+    const repeated = new Set<bigint>();
+    const slots = new Uint32Array(2 ** Math.ceil(Math.log2(Math.max(...this.#lengths, 1) * 2)));
+    try {
+      for (const [index, partition] of this.#partitions.entries()) {
+        if (!probe(partition, this.#lengths[index], slots.fill(0), repeated, limit)) return undefined;
+      }
+      return repeated;
+    } finally {
+      for (const partition of this.#partitions) (partition.buffer as ArrayBuffer).transfer(0);
+    }
+  }
+}
+
+/** Open addressing. A slot holds the position just past a hash's words, or 0. */
+function probe(words: Uint32Array, length: number, slots: Uint32Array, repeated: Set<bigint>, limit: number): boolean {
+  const mask = slots.length - 1;
+  for (let at = 0; at < length; at += 2) {
+    const low = words[at];
+    const high = words[at + 1];
+    for (let slot = (low >>> 8 ^ high >>> 10) & mask;; slot = slot + 1 & mask) {
+      const other = slots[slot];
+      if (other === 0) {
+        slots[slot] = at + 2;
+        break;
+      }
+      if (words[other - 2] === low && words[other - 1] === high) {
+        if (repeated.add(BigInt(high) << 32n | BigInt(low)).size > limit) return false;
+        break;
+      }
+    }
+  }
+  return true;
+}

@@ -1,0 +1,16 @@
+let limit: number | undefined;
+
+/** Bounds the memory of local work, in bytes. Call it before the first session opens. */
+export function limitMemory(bytes: number): void {
+  limit = bytes;
+}
+
+/** DuckDB's share of the limit. Without one, DuckDB takes up to 80% of the machine's memory. */
+export function memoryLimit(): number | undefined {
+  return limit && Math.floor(limit / 2);
+}
+
+/** The share for the hashes of one uniqueness pass. */
+export function hashBudget(): number {
+  return limit ? Math.floor(limit / 4) : 512 * 1024 * 1024;
+}

@@ -1,0 +1,127 @@
+// Users' SQL is judged by DuckDB's own parser, never by its text.
+import { type Details, failure } from "../../base/diagnostic.ts";
+import { literal } from "./dialect.ts";
+import type { Session } from "./session.ts";
+
+/** A node of the tree that `json_serialize_sql` gives. */
+// deno-lint-ignore no-explicit-any
+export type SqlNode = Record<string, any>;
+
+const READING_NODES = ["SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"];
+const FILE_FUNCTIONS =
+  /^(read_(csv|json|ndjson)(_auto|_objects|_objects_auto)?|read_(parquet|text|blob)|parquet_scan|glob)$/;
+/** Other table functions change settings, write logs or run SQL given as text. */
+const PURE_TABLE_FUNCTIONS = ["range", "generate_series", "unnest", "repeat", "json_each", "json_tree"];
+const FILE_NAME = /[/\\]|\.(csv|tsv|parquet|json|jsonl|ndjson|gz|zst)$/i;
+const VARYING =
+  /^(now|today|random|uuid(v\d)?|gen_random_uuid|age|ago|current_(date|time|timestamp|localtime|localtimestamp)|local(time|timestamp)|get_current_time(stamp)?|transaction_timestamp)$/i;
+
+/** A file name written in the SQL, with its place in the UTF-8 bytes of the text. */
+export interface FileMention {
+  path: string;
+  start: number;
+  length: number;
+}
+
+export interface ParsedSelect {
+  tree: SqlNode;
+  /** The tables that it reads, in lower case, without its own CTEs. */
+  tables: Set<string>;
+  files: FileMention[];
+  /** Why the same tables might give another result next time, if they might. */
+  varies?: string;
+}
+
+/** Visits every node, with the names of the CTEs that are in scope there. */
+export function walkSql(
+  node: unknown,
+  visit: (node: SqlNode, ctes: ReadonlySet<string>) => void,
+  ctes = new Set<string>(),
+): void {
+  if (node === null || typeof node !== "object") return;
+  if (Array.isArray(node)) return node.forEach((item) => walkSql(item, visit, ctes));
+  const { cte_map, ...children } = node as SqlNode;
+  for (const { key, value } of cte_map?.map ?? []) {
+    walkSql(value, visit, ctes);
+    ctes = new Set([...ctes, key.toLowerCase()]);
+  }
+  if (children.type === "RECURSIVE_CTE_NODE") ctes = new Set([...ctes, children.cte_name.toLowerCase()]);
+  visit(node, ctes);
+  for (const child of Object.values(children)) walkSql(child, visit, ctes);
+}
+
+function mention(node: SqlNode, path: string): FileMention {
+  return { path, start: node.query_location, length: node.query_location_length };
+}
+
+/** Parses SQL that must be exactly one SELECT, which writes nothing. */
+export async function parseSelect(db: Session, sql: string, where: () => Details = () => ({})): Promise<ParsedSelect> {
+  const refused = (message: string, hint?: string) => failure("sql_refused", message, { ...where(), hint });
+  const parsed = JSON.parse((await db.query(`SELECT json_serialize_sql(${literal(sql)})`)).rows[0][0] as string);
+  if (parsed.error && parsed.error_type === "parser") throw refused(`The SQL does not parse: ${parsed.error_message}`);
+  if (parsed.error || parsed.statements.length !== 1 || sql.includes("\0")) {
+    throw refused(
+      "The SQL must be one SELECT statement",
+      /\bpivot\b/i.test(sql) ? "A PIVOT must list its values with IN (…)." : undefined,
+    );
+  }
+
+  const select: ParsedSelect = { tree: parsed.statements[0].node, tables: new Set(), files: [] };
+  walkSql(select.tree, (node, ctes) => {
+    if (String(node.type).endsWith("_NODE") && !READING_NODES.includes(node.type)) {
+      throw refused("The SQL must be one SELECT statement, and may not write from inside it");
+    }
+    if (node.type === "BASE_TABLE") {
+      const name = node.table_name.toLowerCase();
+      if (FILE_NAME.test(name) && !ctes.has(name)) select.files.push(mention(node, node.table_name));
+      if (node.schema_name || !ctes.has(name)) select.tables.add(name);
+    } else if (node.type === "TABLE_FUNCTION") {
+      const name = node.function.function_name.toLowerCase();
+      if (FILE_FUNCTIONS.test(name)) {
+        select.varies = "its SQL names files";
+        walkSql(node.function.arguments[0], (part) => {
+          if (part.literal?.kind === "STRING") select.files.push(mention(part, part.literal.text));
+        });
+      } else if (!PURE_TABLE_FUNCTIONS.includes(name)) {
+        throw refused(`The SQL may not call the table function ${name}`);
+      }
+    }
+    const called = node.function_name ??
+      (node.column_names?.length === 1 && node.column_names[0].match(/^(current_|local).*/i)?.[0]);
+    if (called && VARYING.test(called)) select.varies ??= `its SQL calls ${called}()`;
+    if (node.sample) select.varies ??= "its SQL takes a random sample";
+  });
+  if (select.files.length > 0) select.varies = "its SQL names files";
+  return select;
+}
+
+/** Parses text that must be exactly one expression, and reads no file. */
+export async function parsePredicate(
+  db: Session,
+  expression: string,
+  where: () => Details = () => ({}),
+): Promise<ParsedSelect> {
+  // Text that closes our bracket to open another cannot parse both with brackets and without.
+  const bare = await parseSelect(db, `SELECT ${expression}`, where);
+  const select = await parseSelect(db, `SELECT (${expression}\n)`, where);
+  const { select_list: list, from_table: from } = bare.tree;
+  if (list?.length !== 1 || from.type !== "EMPTY" || select.varies === "its SQL names files") {
+    throw failure("sql_refused", "The predicate must be one SQL expression that reads no file", where());
+  }
+  return select;
+}
+
+/** The SQL with each file name that it mentions replaced. */
+export function withFilePaths(sql: string, files: FileMention[], replace: (path: string) => string): string {
+  const bytes = new TextEncoder().encode(sql);
+  const text = (start: number, end?: number) => new TextDecoder().decode(bytes.subarray(start, end));
+  let result = "";
+  let done = 0;
+  for (const { path, start, length } of files.toSorted((a, b) => a.start - b.start)) {
+    // A table's span also covers its alias.
+    const rest = text(start, start + length).replace(/^('([^']|'')*'|"([^"]|"")*"|\S+)/, "");
+    result += text(done, start) + literal(replace(path)) + rest;
+    done = start + length;
+  }
+  return result + text(done);
+}

@@ -1,0 +1,173 @@
+import { type DuckDBConnection, DuckDBInstance, type DuckDBResult, JsonDuckDBValueConverter } from "@duckdb/node-api";
+import { cancelOnInterrupt } from "../../base/cleanup.ts";
+import { failure, type FluidError, messageOf } from "../../base/diagnostic.ts";
+import { scratchFolder } from "../../base/files.ts";
+import type { Cell, QueryOptions, Relation, Rows, TableColumn } from "../engine.ts";
+import { literal, quoted } from "./dialect.ts";
+import { memoryLimit } from "./memory.ts";
+import { familyOf } from "./types.ts";
+
+/** What a session may touch besides the scratch folder. DuckDB runs outside Deno's sandbox, so it gets its own. */
+export interface Sandbox {
+  folders?: string[];
+  files?: string[];
+}
+
+/** Looks into a failed statement: throws a clearer error, or returns true after a repair that makes it worth retrying. */
+export type FailureHandler = (message: string) => Promise<boolean>;
+
+async function createInstance({ folders = [], files = [] }: Sandbox): Promise<DuckDBInstance> {
+  const limit = memoryLimit();
+  const instance = await DuckDBInstance.create(":memory:", {
+    autoinstall_known_extensions: "false",
+    autoload_known_extensions: "false",
+    allow_persistent_secrets: "false",
+    temp_directory: `${scratchFolder()}/spill-${crypto.randomUUID()}`,
+    // A file may be replaced between two queries of a long-lived process.
+    enable_external_file_cache: "false",
+    // It would answer from Parquet statistics, which may leave NaN out. We choose for ourselves when to trust them.
+    disabled_optimizers: "statistics_propagation",
+    ...limit && { memory_limit: `${limit}B` },
+  });
+  const connection = await instance.connect();
+  await connection.run(`
+    SET GLOBAL TimeZone = 'UTC';
+    SET allowed_directories = [${[...folders, scratchFolder()].map(literal).join(", ")}];
+    SET allowed_paths = [${files.map(literal).join(", ")}];
+    SET enable_external_access = false;
+    SET lock_configuration = true`);
+  connection.closeSync();
+  return instance;
+}
+
+/** Starting DuckDB takes longer than most small jobs, so sessions with the same sandbox share an instance. */
+const instances = new Map<string, Promise<DuckDBInstance>>();
+const MAX_INSTANCES = 4;
+
+function sharedInstance(sandbox: Sandbox): Promise<DuckDBInstance> {
+  const key = JSON.stringify([sandbox.folders ?? [], sandbox.files ?? []]);
+  if (!instances.has(key)) instances.set(key, createInstance(sandbox));
+  if (instances.size > MAX_INSTANCES) {
+    const [[oldestKey, oldest]] = instances;
+    instances.delete(oldestKey);
+    // Its open connections keep the database alive until they close.
+    oldest.then((instance) => setTimeout(() => instance.closeSync()), () => {});
+  }
+  return instances.get(key)!;
+}
+
+function columnsOf(result: Pick<DuckDBResult, "columnNames" | "columnTypes">): TableColumn[] {
+  const types = result.columnTypes().map((type) => type.alias ?? type.toString());
+  return result.columnNames().map((name, index) => ({ name, type: types[index], family: familyOf(types[index]) }));
+}
+
+/** These are about the statement, the files or the machine. Other errors may quote the data. */
+const FREE_OF_DATA = /^(Parser|Binder|Catalog|Permission|IO|Out of Memory|INTERRUPT|Not implemented) Error/;
+
+/** A sandboxed connection. Its views and tables are temporary, so sessions do not see each other. */
+export class Session implements Disposable {
+  /** Set once personal data is within reach. Errors then leave out the values that DuckDB would quote. */
+  holdsPersonalData = false;
+  readonly #handlers: FailureHandler[] = [];
+  readonly #cancellation: Disposable;
+  #views = 0;
+
+  private constructor(readonly connection: DuckDBConnection, private readonly ownInstance?: DuckDBInstance) {
+    this.#cancellation = cancelOnInterrupt(() => Promise.resolve(connection.interrupt()));
+  }
+
+  /** `isolated` gives the session a database of its own, whose memory is freed with it. */
+  static async open(sandbox: Sandbox = {}, { isolated = false } = {}): Promise<Session> {
+    const instance = await (isolated ? createInstance(sandbox) : sharedInstance(sandbox));
+    return new Session(await instance.connect(), isolated ? instance : undefined);
+  }
+
+  onFailure(handler: FailureHandler): void {
+    this.#handlers.push(handler);
+  }
+
+  /** Runs `work` on the connection, again after each repair, and turns DuckDB's errors into ours. */
+  async attempt<T>(work: (connection: DuckDBConnection) => Promise<T>, { signal }: QueryOptions = {}): Promise<T> {
+    using _ = this.#interruptOn(signal);
+    for (;;) {
+      try {
+        return await work(this.connection);
+      } catch (error) {
+        await this.#repair(error, signal);
+      }
+    }
+  }
+
+  async #repair(error: unknown, signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    if ((error as Error).constructor !== Error) throw error;
+    for (const handler of this.#handlers) if (await handler(messageOf(error))) return;
+    throw this.#failure(messageOf(error));
+  }
+
+  #failure(text: string): FluidError {
+    const message = text.replace(/^Failed to [a-z ]+: /, "").split(/\n+LINE \d+:/)[0].trim();
+    if (/^Permission Error/.test(message)) {
+      const hint = "SQL may read only the workspace and the folders in FLUID_DUCKDB_ALLOWED_DIRS.";
+      return failure("sql_error", message, { hint });
+    }
+    if (/^(IO|Out of Memory|INTERRUPT) Error/.test(message)) return failure("engine_failed", message.split("\n")[0]);
+    if (!this.holdsPersonalData || FREE_OF_DATA.test(message)) return failure("sql_error", message);
+    const kind = /^[\w ]+ Error/.exec(message)?.[0] ?? "Error";
+    return failure("sql_error", `${kind} (the details are withheld, as they may quote personal data)`);
+  }
+
+  #interruptOn(signal?: AbortSignal): Disposable {
+    signal?.throwIfAborted();
+    // An interrupt that arrives before the query has started is lost, so it is repeated.
+    let timer: ReturnType<typeof setInterval> | undefined;
+    const interrupt = () => timer = setInterval(() => this.connection.interrupt(), 5);
+    signal?.addEventListener("abort", interrupt);
+    return {
+      [Symbol.dispose]() {
+        signal?.removeEventListener("abort", interrupt);
+        clearInterval(timer);
+      },
+    };
+  }
+
+  /** Runs a statement and returns how many rows it wrote. */
+  run(sql: string, options?: QueryOptions): Promise<number> {
+    return this.attempt(async (connection) => (await connection.run(sql)).rowsChanged, options);
+  }
+
+  query(sql: string, options?: QueryOptions): Promise<Rows> {
+    return this.attempt(async (connection) => {
+      const result = await connection.run(sql);
+      return { columns: columnsOf(result), rows: await result.getRowsJson() as Cell[][] };
+    }, options);
+  }
+
+  async *stream(sql: string, options: QueryOptions = {}): AsyncIterable<Rows> {
+    const result = await this.attempt((connection) => connection.stream(sql), options);
+    using _ = this.#interruptOn(options.signal);
+    const columns = columnsOf(result);
+    yield { columns, rows: [] };
+    try {
+      for await (const chunk of result) {
+        yield { columns, rows: chunk.convertRows(JsonDuckDBValueConverter) as Cell[][] };
+      }
+    } catch (error) {
+      // Rows have gone out already, so even a repair cannot save this run of the query.
+      await this.#repair(error, options.signal);
+      throw this.#failure(messageOf(error));
+    }
+  }
+
+  /** Makes or replaces a view of one SELECT. Without a name, it gets a fresh one. */
+  async view(select: string, name = `fluid_view_${++this.#views}`): Promise<Relation> {
+    await this.run(`CREATE OR REPLACE TEMP VIEW ${quoted(name)} AS ${select}`);
+    return { sql: quoted(name), columns: (await this.query(`FROM ${quoted(name)} LIMIT 0`)).columns };
+  }
+
+  [Symbol.dispose](): void {
+    this.#cancellation[Symbol.dispose]();
+    this.connection.closeSync();
+    this.ownInstance?.closeSync();
+  }
+}

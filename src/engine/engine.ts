@@ -1,0 +1,64 @@
+import type { Need } from "../base/needs.ts";
+import type { TypeFamily } from "../contract/column_types.ts";
+import type { ProductExpose } from "../contract/model.ts";
+import type { Dialect } from "./dialect.ts";
+import type { Answer, Measure } from "./measures.ts";
+
+/** A column as the engine has it. */
+export interface TableColumn {
+  name: string;
+  /** In the engine's own words. */
+  type: string;
+  family: TypeFamily;
+}
+
+/** A value as JSON. Big integers, decimals, dates and times are text, so that no digit is lost. */
+export type Cell = null | boolean | number | string | Cell[] | { [key: string]: Cell };
+
+export interface Rows {
+  columns: TableColumn[];
+  rows: Cell[][];
+}
+
+export interface QueryOptions {
+  /** Aborting it cancels the query in the engine. */
+  signal?: AbortSignal;
+}
+
+/** Something that SQL can select from. */
+export interface Relation {
+  /** What follows FROM. */
+  sql: string;
+  columns: TableColumn[];
+}
+
+/** One expose's data, open for reading. */
+export interface Table extends Relation, AsyncDisposable {
+  dialect: Dialect;
+  /** Answers a whole batch in the cheapest exact way. A measure that fails gets an error and spares the rest. */
+  measure(measures: Measure[]): Promise<Answer[]>;
+  /** Runs a SELECT of ours, written in `dialect`. A refusal by the engine is a `FluidError` of code `sql_error`. */
+  query(sql: string, options?: QueryOptions): Promise<Rows>;
+  /** The same in batches, for results of any size. It yields at least once. */
+  stream(sql: string, options?: QueryOptions): AsyncIterable<Rows>;
+}
+
+export interface OpenOptions {
+  /** Other exposes that queries and SQL predicates may name by their `exposeId`. */
+  related?: ProductExpose[];
+  /** Reads the data even where metadata has the answer, which also finds damaged files. */
+  scan?: boolean;
+}
+
+/** A place where data lives. Its module is loaded only when a binding needs it. */
+export interface Engine {
+  /** Throws a `FluidError` of code `missing_resource` if there is no data yet. */
+  open(target: ProductExpose, options?: OpenOptions): Promise<Table>;
+}
+
+export interface EngineEntry {
+  name: string;
+  needs: Need[];
+  accepts(binding: ProductExpose["expose"]["binding"]): boolean;
+  load(): Promise<Engine>;
+}

@@ -1,0 +1,80 @@
+import { counted, named } from "../base/words.ts";
+import { isNumeric, parseType, type TypeFamily } from "../contract/column_types.ts";
+import { type Column, columnsOf, type ProductExpose } from "../contract/model.ts";
+import { at } from "../contract/origins.ts";
+import type { TableColumn } from "../engine/engine.ts";
+import type { Issue } from "./results.ts";
+
+/** Families that files and warehouses store as one another. */
+const STORED_AS: Partial<Record<TypeFamily, TypeFamily[]>> = {
+  text: ["json", "uuid"],
+  json: ["text", "struct", "list"],
+  uuid: ["text"],
+  float: ["decimal"],
+  decimal: ["float"],
+  timestamp: ["timestamptz"],
+  timestamptz: ["timestamp"],
+  struct: ["json"],
+  list: ["json"],
+};
+
+export function fitsDeclaredType(column: TableColumn, declared: Column): boolean {
+  const { family, sizes } = parseType(declared.type);
+  // A bare NUMERIC promises a number and no more.
+  if (family === "decimal" && sizes.length === 0) return isNumeric(column.family);
+  if (family === "integer" && /^(DECIMAL|NUMERIC|NUMBER)\(\d+, ?0\)$/i.test(column.type)) return true;
+  return family === column.family || family === "other" || (STORED_AS[family]?.includes(column.family) ?? false);
+}
+
+/** The data's columns against the declared ones. */
+export function compareColumns({ product, expose }: ProductExpose, columns: TableColumn[]): Issue[] {
+  const declared = columnsOf(expose);
+  const issues: Issue[] = [];
+  for (const wanted of declared) {
+    const { name, type: expected } = wanted;
+    const column = named(columns, name);
+    if (!column) {
+      const where = { ...at(product.contract, wanted, "name"), path: `fields.${name}` };
+      issues.push({
+        severity: "error",
+        category: "missing_field",
+        message: `Field '${name}' is missing from actual schema`,
+        where,
+        expected,
+      });
+    } else if (!fitsDeclaredType(column, wanted)) {
+      const where = { ...at(product.contract, wanted, "type"), path: `fields.${name}.type` };
+      issues.push({
+        severity: "error",
+        category: "type_mismatch",
+        message: `Field '${name}' has incorrect type`,
+        where,
+        expected,
+        actual: column.type,
+      });
+    }
+  }
+  for (const { name, type } of declared.length > 0 ? columns : []) {
+    if (named(declared, name)) continue;
+    const message = `Field '${name}' exists in actual schema but not in contract`;
+    issues.push({
+      severity: "info",
+      category: "extra_field",
+      message,
+      where: { path: `fields.${name}` },
+      actual: type,
+    });
+  }
+  return issues;
+}
+
+export function nullsInRequired({ product }: ProductExpose, column: Column, nulls: number): Issue {
+  return {
+    severity: "error",
+    category: "mode_mismatch",
+    message: `Field '${column.name}' has incorrect mode: it is required, but null in ${counted(nulls, "row")}`,
+    where: { ...at(product.contract, column, "required"), path: `fields.${column.name}.mode` },
+    expected: "REQUIRED",
+    actual: "NULLABLE",
+  };
+}

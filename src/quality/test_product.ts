@@ -1,0 +1,60 @@
+import { diagnosticsOf, isError } from "../base/diagnostic.ts";
+import type { Need } from "../base/needs.ts";
+import { type Contract, exposesOf } from "../contract/model.ts";
+import { needsOf } from "../engine/registry.ts";
+import { checkProduct } from "../workspace/check_product.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Issue, TestResult } from "./results.ts";
+import { issueFrom, testExpose } from "./test_expose.ts";
+
+export interface TestOptions {
+  /** Checks the contract alone. */
+  noData?: boolean;
+  /** Reads the data even where a footer has the answer. */
+  scan?: boolean;
+}
+
+function missingMetadata({ domain, metadata }: Contract): Issue[] {
+  const recommended = [["domain", domain], ["metadata.layer", metadata.layer], [
+    "metadata.tags",
+    metadata.tags,
+  ]] as const;
+  return recommended.filter(([, value]) => value === undefined).map(([path]) => ({
+    severity: "info",
+    category: "metadata",
+    message: `Recommended ${path === "domain" ? "" : "metadata "}field '${path.replace("metadata.", "")}' not present`,
+    where: { path },
+  }));
+}
+
+/** What testing these contracts takes beyond files. */
+export async function needsToTest(workspace: Workspace, files: string[]): Promise<Need[]> {
+  const needs: Need[] = [];
+  for (const file of files) {
+    const loaded = await workspace.load(file).catch((error) => void diagnosticsOf(error));
+    if (loaded?.malformed.size === 0) needs.push(...needsOf(exposesOf(loaded.product)));
+  }
+  return needs;
+}
+
+/** Tests the contract at an absolute path. What is wrong with the contract or its data is in the result, not thrown. */
+export async function testProduct(workspace: Workspace, file: string, options: TestOptions = {}): Promise<TestResult> {
+  const result: TestResult = { file, issues: [], exposes: [], startedAt: new Date(), seconds: 0 };
+  try {
+    const loaded = await workspace.load(file);
+    const errors = (await checkProduct(workspace, loaded)).filter(isError);
+    result.issues.push(...errors.map((error) => issueFrom(error, "schema")));
+    // A misspelt key may be the one that marks a column as personal, so an invalid contract reads no data.
+    if (errors.length === 0) {
+      result.product = loaded.product;
+      result.issues.push(...missingMetadata(loaded.product.contract));
+      for (const target of options.noData ? [] : exposesOf(loaded.product)) {
+        result.exposes.push(await testExpose(workspace, target, options));
+      }
+    }
+  } catch (error) {
+    result.issues.push(...diagnosticsOf(error).map((problem) => issueFrom(problem, "schema")));
+  }
+  result.seconds = (Date.now() - result.startedAt.getTime()) / 1000;
+  return result;
+}

@@ -1,0 +1,55 @@
+import { dirname, join, resolve } from "pathe";
+import { failure } from "../base/diagnostic.ts";
+import { entriesOf, shown, stat } from "../base/files.ts";
+import { isMap, type Tree } from "../contract/origins.ts";
+import { readDocument } from "../contract/parse.ts";
+
+export const WORKSPACE_FILE = "fluid.workspace.yaml";
+export const CONTRACT_NAMES = ["contract.fluid.yaml", "contract.fluid.yml", "contract.fluid.json"];
+
+const MAX_DEPTH = 8;
+/** Folders that tools fill. One of these names is searched only if it is itself a product. */
+const GENERATED = new Set(
+  "node_modules venv __pycache__ site-packages dist build out runtime target logs generated dbt_packages".split(" "),
+);
+
+/** The nearest folder at or above `folder` that holds the workspace file. */
+export function findWorkspaceRoot(folder: string): string | undefined {
+  if (stat(join(folder, WORKSPACE_FILE))) return folder;
+  return dirname(folder) === folder ? undefined : findWorkspaceRoot(dirname(folder));
+}
+
+export function contractIn(folder: string): string | undefined {
+  return CONTRACT_NAMES.map((name) => join(folder, name)).find(stat);
+}
+
+/** Every contract at or below a folder. Links and hidden folders are not followed. */
+export function contractsUnder(folder: string, depth = 0): string[] {
+  return entriesOf(folder).flatMap(({ name, isDirectory }) => {
+    const path = `${folder}/${name}`;
+    if (!isDirectory) return CONTRACT_NAMES.includes(name) ? [path] : [];
+    const isSkipped = depth >= MAX_DEPTH || name.startsWith(".") || (GENERATED.has(name) && !contractIn(path));
+    return isSkipped ? [] : contractsUnder(path, depth + 1);
+  });
+}
+
+export interface WorkspaceSettings {
+  /** The keys under `workspace:`, such as the default `owner` and `domain` of new products. */
+  defaults: Tree;
+  productsFolder: string;
+  /** The environments that each product, by folder name or id, must have an overlay for. */
+  expectedEnvironments: Tree;
+}
+
+export function readWorkspaceSettings(root: string): WorkspaceSettings {
+  const file = join(root, WORKSPACE_FILE);
+  const settings = readDocument(file).value ?? {};
+  if (!isMap(settings)) throw failure("workspace_invalid", `${shown(file)} must be empty or a map of keys`, { file });
+  const defaults = isMap(settings.workspace) ? settings.workspace : settings;
+  const expected = settings["expected-environments"];
+  return {
+    defaults,
+    productsFolder: resolve(root, String(defaults.products_dir ?? ".")),
+    expectedEnvironments: isMap(expected) ? expected : {},
+  };
+}

@@ -1,0 +1,169 @@
+import { basename } from "pathe";
+import { diagnosticsOf, failure, FluidError, isError } from "../base/diagnostic.ts";
+import { foldersIn, readText, realPath, shown, stat } from "../base/files.ts";
+import { didYouMean, suggestChoice } from "../base/words.ts";
+import { loadContract, type Loaded, type LoadOptions } from "../contract/load.ts";
+import type { Consume, Product, ProductExpose } from "../contract/model.ts";
+import { at } from "../contract/origins.ts";
+import {
+  contractsUnder,
+  findWorkspaceRoot,
+  readWorkspaceSettings,
+  WORKSPACE_FILE,
+  type WorkspaceSettings,
+} from "./discovery.ts";
+
+export interface WorkspaceOptions extends Omit<LoadOptions, "read"> {
+  /** Finds a product that no workspace folder holds. */
+  findElsewhere?: (productId: string, consumer: Product) => Promise<Product | undefined>;
+}
+
+function cached<T>(cache: Map<string, T>, key: string, compute: () => T): T {
+  if (!cache.has(key)) cache.set(key, compute());
+  return cache.get(key)!;
+}
+
+/** The contracts on disk as one run sees them. Each file is read once, so make a new one to see changes. */
+export class Workspace {
+  readonly #roots = new Map<string, string | undefined>();
+  readonly #settings = new Map<string, WorkspaceSettings>();
+  readonly #listings = new Map<string, string[]>();
+  readonly #loaded = new Map<string, Promise<Loaded>>();
+  readonly #mentions = new Map<string, Map<string, string[]>>();
+
+  constructor(readonly options: WorkspaceOptions = {}) {}
+
+  /** The folder with the workspace file above `folder`, if there is one. */
+  rootOf(folder: string): string | undefined {
+    return cached(this.#roots, folder, () => findWorkspaceRoot(folder));
+  }
+
+  settingsOf(root: string): WorkspaceSettings {
+    return cached(this.#settings, root, () => readWorkspaceSettings(root));
+  }
+
+  contractsUnder(folder: string): string[] {
+    return cached(this.#listings, folder, () => contractsUnder(folder));
+  }
+
+  /** The contract at an absolute path, checked against its schema alone. */
+  load(file: string): Promise<Loaded> {
+    return cached(this.#loaded, file, () => loadContract(file, this.options));
+  }
+
+  /** Makes later look-ups of that file see this contract instead, as a saved plan needs. */
+  substitute(loaded: Loaded): void {
+    this.#loaded.set(loaded.product.file, Promise.resolve(loaded));
+  }
+
+  /** The folders in which a product's upstreams are looked for. */
+  searchFolders(product: Product): string[] {
+    return [this.rootOf(product.folder) ?? product.folder, ...foldersIn("FLUID_UPSTREAM_CONTRACTS")];
+  }
+
+  /** The files whose `id` could be `productId`, found without parsing them all. */
+  #candidates(folder: string, productId: string): string[] {
+    const byId = cached(this.#mentions, folder, () => {
+      const index = new Map<string, string[]>();
+      for (const file of this.contractsUnder(folder)) {
+        for (const id of idsMentionedIn(file)) cached(index, id, () => []).push(file);
+      }
+      return index;
+    });
+    return [...byId.get(productId) ?? [], ...byId.get(UNKNOWN_ID) ?? []];
+  }
+
+  /** Every contract near `product` that declares `productId`, and the errors of those that might but do not load. */
+  async declaring(product: Product, productId: string): Promise<{ found: Loaded[]; unreadable: FluidError[] }> {
+    const files = new Set(this.searchFolders(product).flatMap((folder) => this.#candidates(folder, productId)));
+    const found = new Map<string, Loaded>();
+    const unreadable: FluidError[] = [];
+    for (const file of files) {
+      try {
+        const loaded = await this.load(file);
+        if (loaded.product.contract.id === productId) found.set(files.size > 1 ? realPath(file) : file, loaded);
+      } catch (error) {
+        unreadable.push(new FluidError(diagnosticsOf(error)));
+      }
+    }
+    return { found: [...found.values()], unreadable };
+  }
+
+  /** The expose that a `consumes` entry names, under this run's environment. */
+  async upstream(consumer: Product, entry: Consume): Promise<ProductExpose> {
+    const product = await this.upstreamProduct(consumer, entry);
+    const { exposes } = product.contract;
+    const expose = exposes.find((expose) => expose.exposeId === entry.exposeId);
+    if (expose) return { product, expose };
+    throw failure("upstream_not_found", `The upstream ${entry.productId} has no expose '${entry.exposeId}'`, {
+      ...at(consumer.contract, entry, "exposeId"),
+      hint: suggestChoice(entry.exposeId, exposes.map((expose) => expose.exposeId)),
+    });
+  }
+
+  async upstreamProduct(consumer: Product, entry: Consume): Promise<Product> {
+    const { productId } = entry;
+    const refused = (code: string, message: string, hint?: string) =>
+      failure(code, message, { ...at(consumer.contract, entry, "productId"), hint });
+    const { found, unreadable } = await this.declaring(consumer, productId);
+    if (found.length > 1) {
+      const files = found.map(({ product }) => shown(product.file)).join(" and ");
+      throw refused("upstream_ambiguous", `The upstream ${productId} is declared more than once: in ${files}`);
+    }
+    if (found.length === 1) {
+      const [{ product, diagnostics }] = found;
+      const error = diagnostics.find(isError) ?? this.missingOverlay(found[0])?.diagnostics[0];
+      if (!error) return product;
+      const message = `The upstream ${productId} is not valid: ${error.message}`;
+      throw refused("upstream_invalid", message, `Run: fluid validate ${shown(product.file)}`);
+    }
+    if (unreadable.length > 0) {
+      throw refused("upstream_invalid", `The upstream ${productId} was not found. ${unreadable[0].message}`);
+    }
+    const elsewhere = await this.options.findElsewhere?.(productId, consumer);
+    if (elsewhere) return elsewhere;
+
+    const folders = this.searchFolders(consumer);
+    const known = folders.flatMap((folder) => [...this.#mentions.get(folder)!.keys()]);
+    const advice = this.rootOf(consumer.folder)
+      ? "Add its contract.fluid.yaml to the workspace, or its folder to FLUID_UPSTREAM_CONTRACTS."
+      : `Put an empty ${WORKSPACE_FILE} in the folder that holds both products.`;
+    const message = `The upstream ${productId} was not found. Searched: ${folders.join(", ")}`;
+    const others = known.filter((id) => id !== consumer.contract.id && id !== productId);
+    throw refused("upstream_not_found", message, didYouMean(productId, others) ?? advice);
+  }
+
+  /** An error if the workspace file expects this run's overlay of the product, and it has none. */
+  missingOverlay({ product, overlay }: Loaded): FluidError | undefined {
+    const { env } = this.options;
+    const root = env === undefined || overlay ? undefined : this.rootOf(product.folder);
+    if (!root || env === "dev" || bindsPlatform(product, env!)) return undefined;
+    const { expectedEnvironments } = this.settingsOf(root);
+    const expected = expectedEnvironments[basename(product.folder)] ?? expectedEnvironments[product.contract.id];
+    if (!Array.isArray(expected) || !expected.includes(env)) return undefined;
+    const message = `${WORKSPACE_FILE} expects ${product.contract.id} to have an overlay for '${env}', but it has none`;
+    return failure("overlay_declared_but_missing", message, { file: product.file, hint: `Add overlays/${env}.yaml.` });
+  }
+}
+
+/** An environment named after a platform that the base contract already uses needs no overlay. */
+export function bindsPlatform({ contract }: Product, env: string): boolean {
+  return Array.isArray(contract.exposes) && contract.exposes.some((expose) => expose?.binding?.platform === env);
+}
+
+const UNKNOWN_ID = "";
+const MAX_SCANNED_BYTES = 1024 * 1024;
+
+/** The values of the `id` keys in a file's text; or `UNKNOWN_ID`, if only parsing can tell. */
+function idsMentionedIn(file: string): string[] {
+  try {
+    const text = (stat(file)?.size ?? 0) > MAX_SCANNED_BYTES ? "" : readText(file);
+    const topLevel = /^id: *["']?([\w.-]+)/m.exec(text);
+    if (topLevel) return [topLevel[1]];
+    const ids = [...text.matchAll(/"id"\s*:\s*"([\w.-]+)"/g)].map((match) => match[1]);
+    return ids.length > 0 && !text.includes("$ref") ? [...new Set(ids)] : [UNKNOWN_ID];
+  } catch (error) {
+    diagnosticsOf(error);
+    return [UNKNOWN_ID];
+  }
+}
