@@ -8,14 +8,12 @@ import { ROOT } from "./project.ts";
 const generated = `${ROOT}/src/contract/generated`;
 for (const folder of [generated, `${ROOT}/schemas`]) Deno.mkdirSync(folder, { recursive: true });
 
-for (const version of VERSIONS) {
-  const schema = jsonSchema(version);
-  Deno.writeTextFileSync(`${ROOT}/schemas/fluid-${version}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
-  // Each definition stays its own function, which V8 compiles only if a contract reaches it.
+/** Each definition stays its own function, which V8 compiles only if a contract reaches it. */
+function validatorCode(schema: object, explains: boolean): string {
   const ajv = new Ajv2020({
     code: { source: true, esm: true },
-    allErrors: true,
-    verbose: true,
+    allErrors: explains,
+    verbose: explains,
     messages: false,
     inlineRefs: false,
     strict: false,
@@ -23,10 +21,23 @@ for (const version of VERSIONS) {
     unicode: false,
     logger: false,
   });
-  Deno.writeTextFileSync(`${generated}/${version}.js`, standalone.default(ajv, ajv.compile(schema)));
+  const code = standalone.default(ajv, ajv.compile(schema));
+  // Error objects are most of the code, and a verdict alone does not need them.
+  return explains
+    ? code
+    : code.replace(/\{instancePath(:[^,]+)?,schemaPath:"[^"]*",keyword:"\w+",params:\{[^{}]*\}\}/g, "{}");
 }
 
-const loaders = VERSIONS.map((version) => `  "${version}": () => import("./${version}.js"),\n`).join("");
+let loaders = "";
+for (const version of VERSIONS) {
+  const schema = jsonSchema(version);
+  Deno.writeTextFileSync(`${ROOT}/schemas/fluid-${version}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+  Deno.writeTextFileSync(`${generated}/${version}.quick.js`, validatorCode(schema, false));
+  Deno.writeTextFileSync(`${generated}/${version}.full.js`, validatorCode(schema, true));
+  loaders +=
+    `"${version}": { quick: () => import("./${version}.quick.js"), full: () => import("./${version}.full.js") },\n`;
+}
+
 Deno.writeTextFileSync(
   `${generated}/validators.js`,
   `// @ts-self-types="./validators.d.ts"\nexport const validators = {\n${loaders}};\n`,
@@ -34,6 +45,7 @@ Deno.writeTextFileSync(
 Deno.writeTextFileSync(
   `${generated}/validators.d.ts`,
   `import type { ValidateFunction } from "ajv";
-export const validators: Record<string, () => Promise<{ default: ValidateFunction }>>;
+/** \`quick\` gives only a verdict. \`full\` is slower to load, and lists every error. */
+export const validators: Record<string, Record<"quick" | "full", () => Promise<{ default: ValidateFunction }>>>;
 `,
 );

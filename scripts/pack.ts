@@ -51,6 +51,12 @@ const script = Deno.readTextFileSync(join(ROOT, "scripts", "launcher.sh"))
   .replace("@PERMISSIONS@", PERMISSIONS.join(" "));
 const header = script.replace("@OFFSET@", String(script.length + 1).padEnd("@OFFSET@".length));
 
+const isSame = existsSync(EXECUTABLE) &&
+  new TextDecoder().decode(Deno.readFileSync(EXECUTABLE).subarray(0, header.length)) === header;
+if (isSame) Deno.exit();
+// The tests unpack each new executable here.
+rmSync(join(ROOT, "dist", "unpacked"), { recursive: true, force: true });
+
 const parts = [new TextEncoder().encode(header), Deno.readFileSync(runtime), gzipSync(await tar(stage))];
 Deno.writeFileSync(`${EXECUTABLE}.part`, Buffer.concat(parts), { mode: 0o755 });
 Deno.renameSync(`${EXECUTABLE}.part`, EXECUTABLE);

@@ -36,6 +36,16 @@ const addonBesideProgram: Plugin = {
   },
 };
 
+/** pathe asks `process` for the working directory, and the first mention of `process` costs Deno 15 ms. */
+const patheWithoutProcess: Plugin = {
+  name: "pathe-without-process",
+  setup({ onLoad }) {
+    onLoad({ filter: /[/\\]pathe[/\\]dist[/\\].*\.mjs$/ }, ({ path }) => ({
+      contents: `const process = Deno;${Deno.readTextFileSync(path)}`,
+    }));
+  },
+};
+
 export async function bundle(folder: string): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
   const source = filesUnder(join(ROOT, "src")).filter((file) => !file.endsWith("_test.ts"));
@@ -50,10 +60,13 @@ export async function bundle(folder: string): Promise<void> {
     mainFields: ["module", "main"],
     target: "esnext",
     minify: true,
-    plugins: [addonBesideProgram],
+    plugins: [addonBesideProgram, patheWithoutProcess],
     define: { FLUID_BUILD: JSON.stringify(hashFiles([...source, join(ROOT, "deno.lock")])) },
     // Importing any of Node's modules costs about 10 ms, so CommonJS packages get them only when they ask.
-    banner: { js: `const programFolder=import.meta.dirname,require=(id)=>process.getBuiltinModule("node:module").createRequire(import.meta.url)(id);` },
+    banner: {
+      js:
+        `const programFolder=import.meta.dirname,require=(id)=>process.getBuiltinModule("node:module").createRequire(import.meta.url)(id);`,
+    },
     logLevel: "warning",
   });
 }

@@ -1,5 +1,6 @@
 import { basename, join, relative } from "pathe";
-import picomatch from "picomatch/posix";
+// @ts-types="@types/picomatch"
+import picomatch from "picomatch/posix.js";
 import { entriesOf, isInside, realPath, stat } from "./files.ts";
 
 /** Files to read: a path under `folder`. Only `pattern` may hold wildcards, so any folder name is safe. */

@@ -7,7 +7,7 @@ export interface Flag<Value> {
 }
 
 export function toggle(brief: string): Flag<boolean> {
-  return { spec: { kind: "boolean", brief, default: false, withNegated: false } };
+  return { spec: { kind: "boolean", brief, withNegated: false } };
 }
 
 /** `parse` throws an `Error` whose message says what was expected. */

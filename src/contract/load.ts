@@ -1,4 +1,4 @@
-import type { ErrorObject } from "ajv";
+import type { ErrorObject, ValidateFunction } from "ajv";
 import { dirname, resolve } from "pathe";
 import { type Diagnostic, failure } from "../base/diagnostic.ts";
 import { shown, stat } from "../base/files.ts";
@@ -67,8 +67,7 @@ export async function checkSchema(
 ): Promise<Loaded> {
   const diagnostics = rewriteAliases(root);
   const version = schemaVersion ?? versionOf(root);
-  const { default: validate } = await validators[version]();
-  const errors: ErrorObject[] = validate(root) ? [] : validate.errors!;
+  const errors = await schemaErrors(root, version);
   if (errors.length > 0) {
     const { explainSchemaErrors } = await import("./schema_errors.ts");
     diagnostics.unshift(...explainSchemaErrors(root, errors));
@@ -81,6 +80,16 @@ export async function checkSchema(
   const malformed = errors.filter((error) => error.keyword === "type" || error.keyword === "required")
     .map((error) => error.instancePath.split("/")[1] ?? error.params.missingProperty);
   return { product: { ...home, contract: root as Contract, version }, diagnostics, malformed: new Set(malformed) };
+}
+
+const quickValidators = new Map<Version, ValidateFunction>();
+
+async function schemaErrors(root: Tree, version: Version): Promise<ErrorObject[]> {
+  if (!quickValidators.has(version)) quickValidators.set(version, (await validators[version].quick()).default);
+  if (quickValidators.get(version)!(root)) return [];
+  const { default: validate } = await validators[version].full();
+  validate(root);
+  return validate.errors!;
 }
 
 function versionOf(root: Tree): Version {

@@ -4,10 +4,12 @@ import { at } from "../../contract/origins.ts";
 import type { Runner } from "../task.ts";
 import { acquisitionRunner } from "./acquisition/runner.ts";
 import { sqlRunner } from "./sql/runner.ts";
+import { warehouseRunner } from "./warehouse/runner.ts";
 
 /** The first that accepts a build runs it. */
 const RUNNERS: Runner[] = [
   acquisitionRunner,
+  warehouseRunner,
   sqlRunner,
 ];
 
