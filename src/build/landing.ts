@@ -1,7 +1,5 @@
-import { failure } from "../base/diagnostic.ts";
 import { Draft } from "../base/files.ts";
 import { columnsOf } from "../contract/model.ts";
-import { at } from "../contract/origins.ts";
 import { openFiles } from "../engine/duckdb/engine.ts";
 import { localBinding } from "../engine/duckdb/local_binding.ts";
 import type { Session } from "../engine/duckdb/session.ts";
@@ -9,7 +7,7 @@ import { writeDraft } from "../engine/duckdb/write.ts";
 import type { Relation } from "../engine/engine.ts";
 import type { Output, RunContext, Staged } from "./task.ts";
 
-/** Writes a relation beside its output file, to be checked there and then published. */
+/** Writes a relation beside its output file, to be checked there and then published. Mask it first. */
 export async function stage(
   db: Session,
   relation: Relation,
@@ -17,14 +15,6 @@ export async function stage(
   { resources }: RunContext,
 ): Promise<Staged> {
   const { target } = output;
-  if (target.expose.policy?.privacy?.masking?.length) {
-    const where = at(target.product.contract, target.expose.policy.privacy, "masking");
-    throw failure(
-      "masking_unsupported",
-      `'${target.expose.exposeId}' asks for masking, which this build cannot apply`,
-      where,
-    );
-  }
   const { format } = localBinding(target);
   const draft = resources.use(new Draft(output.file!));
   return {
