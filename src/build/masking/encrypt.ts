@@ -1,0 +1,51 @@
+// AES-GCM, which DuckDB's SQL lacks, as functions that it calls back.
+import { DuckDBScalarFunction, VARCHAR } from "@duckdb/node-api";
+import { Buffer } from "node:buffer";
+import { type CipherGCMTypes, createCipheriv, createDecipheriv } from "node:crypto";
+import type { Session } from "../../engine/duckdb/session.ts";
+import type { Mask } from "./apply.ts";
+
+const PREFIX = "aesgcm:v1:";
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+/** Registers a function from text to text, and returns how to call it. */
+function register(db: Session, convert: (text: string) => string): (value: string) => string {
+  const name = `fluid_${crypto.randomUUID().replaceAll("-", "")}`;
+  db.connection.registerScalarFunction(DuckDBScalarFunction.create({
+    name,
+    parameterTypes: [VARCHAR],
+    returnType: VARCHAR,
+    // Otherwise equal values might share one call, and so one nonce.
+    volatile: true,
+    mainFunction(_info, input, output) {
+      const values = input.getColumnVector(0);
+      for (let row = 0; row < input.rowCount; row++) {
+        const value = values.getItem(row) as string | null;
+        output.setItem(row, value === null ? null : convert(value));
+      }
+      output.flush();
+    },
+  }));
+  return (value) => `${name}(CAST(${value} AS VARCHAR))`;
+}
+
+/** The column's name is authenticated too, so that a value cannot be moved to another column. */
+export function encryption(db: Session, key: Uint8Array, column: string): Mask {
+  const algorithm = `aes-${key.length * 8}-gcm` as CipherGCMTypes;
+  const context = Buffer.from(column);
+  return {
+    hide: register(db, (clear) => {
+      const nonce = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
+      const cipher = createCipheriv(algorithm, key, nonce).setAAD(context);
+      const sealed = Buffer.concat([nonce, cipher.update(clear, "utf8"), cipher.final(), cipher.getAuthTag()]);
+      return PREFIX + sealed.toString("base64url");
+    }),
+    reveal: register(db, (masked) => {
+      const sealed = Buffer.from(masked.slice(PREFIX.length), "base64url");
+      const decipher = createDecipheriv(algorithm, key, sealed.subarray(0, NONCE_BYTES)).setAAD(context);
+      decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
+      return Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+    }),
+  };
+}
