@@ -32,6 +32,8 @@ export interface ExposeResult {
   exposeId: string;
   /** Absent if the data could not be read. */
   rows?: number;
+  /** The predicate, if only some rows were tested. */
+  slice?: string;
   issues: Issue[];
   rules: RuleResult[];
 }

@@ -1,5 +1,6 @@
 import { writeText } from "../../base/files.ts";
 import { limitMemory } from "../../engine/duckdb/memory.ts";
+import { recordRun } from "../../quality/history.ts";
 import { passes, type TestResult } from "../../quality/results.ts";
 import { needsToTest, testProduct } from "../../quality/test_product.ts";
 import { showProgress } from "../../report/progress.ts";
@@ -42,6 +43,7 @@ export default command({
     for (const file of files) {
       using _ = showProgress("Testing");
       results.push(await testProduct(workspace, file, { noData: flags["no-data"], scan: flags.scan }));
+      await recordRun(results.at(-1)!);
     }
 
     const json = flags.output === "json" && testJson(results, flags.all || results.length > 1);

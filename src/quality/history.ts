@@ -1,0 +1,87 @@
+// The recent verdicts of `fluid test`, kept in `.fluid/`. It holds counts and verdicts, and never a value of the data.
+import { join } from "pathe";
+import { FluidError } from "../base/diagnostic.ts";
+import { lockFile, readText, writeText } from "../base/files.ts";
+import type { Product, ProductExpose } from "../contract/model.ts";
+import { overlaysOf } from "../contract/overlays.ts";
+import { type ExposeResult, findingsOf, passes, type RuleResult, type TestResult, weightOf } from "./results.ts";
+
+const FORMAT_VERSION = 1;
+export const RUNS_KEPT = 30;
+
+/** One test of the whole of one expose. */
+export interface ExposeRun {
+  /** ISO 8601, in UTC. */
+  testedAt: string;
+  /** Whether nothing of severity error or critical failed. */
+  passed: boolean;
+  errors: number;
+  warnings: number;
+  /** Absent if the data could not be read. */
+  rows?: number;
+  rules: Pick<RuleResult, "id" | "severity" | "passed">[];
+}
+
+/** Each expose's runs by its id, oldest first. */
+export type History = Map<string, ExposeRun[]>;
+
+/** The environment, if its overlay changes this product. What is stored about its data is then kept apart. */
+export function overlaidEnv({ file, env }: Product): string | undefined {
+  return env !== undefined && overlaysOf(file).has(env) ? env : undefined;
+}
+
+function historyPath(product: Product): string {
+  return join(product.folder, ".fluid/history", overlaidEnv(product) ?? "", `${product.contract.id}.json`);
+}
+
+function isRuns(runs: unknown): runs is ExposeRun[] {
+  return Array.isArray(runs) &&
+    runs.every((run) => typeof run?.testedAt === "string" && Array.isArray(run.rules) && run.rules.every(Boolean));
+}
+
+/** A history that is missing, damaged or of another format is empty. */
+export function readHistory(product: Product): History {
+  try {
+    const stored = JSON.parse(readText(historyPath(product)));
+    const entries = stored?.version === FORMAT_VERSION ? Object.entries(stored.exposes ?? {}) : [];
+    return new Map(entries.flatMap(([exposeId, runs]) => isRuns(runs) ? [[exposeId, runs]] : []));
+  } catch (error) {
+    if (error instanceof FluidError || error instanceof SyntaxError) return new Map();
+    throw error;
+  }
+}
+
+/** The last test of this expose in this checkout, if there was one. The data may have changed since. */
+export function latestVerdict({ product, expose }: ProductExpose): ExposeRun | undefined {
+  return readHistory(product).get(expose.exposeId)?.at(-1);
+}
+
+export function runOf(result: ExposeResult, testedAt: Date): ExposeRun {
+  const weights = findingsOf(result).map(weightOf);
+  return {
+    testedAt: testedAt.toISOString(),
+    passed: passes(result),
+    errors: weights.filter((weight) => weight === "error").length,
+    warnings: weights.filter((weight) => weight === "warning").length,
+    rows: result.rows,
+    rules: result.rules.map(({ id, severity, passed }) => ({ id, severity, passed })),
+  };
+}
+
+/** Adds a test's verdicts. A slice says nothing of the whole, and a read-only checkout keeps no history. */
+export async function recordRun({ product, exposes, startedAt }: TestResult): Promise<void> {
+  const whole = exposes.filter((result) => result.slice === undefined);
+  if (!product || whole.length === 0) return;
+  try {
+    const path = historyPath(product);
+    using _ = await lockFile(`${path}.lock`);
+    const history = readHistory(product);
+    const kept = product.contract.exposes.map(({ exposeId }) => {
+      const added = whole.filter((result) => result.exposeId === exposeId).map((result) => runOf(result, startedAt));
+      return [exposeId, [...history.get(exposeId) ?? [], ...added].slice(-RUNS_KEPT)];
+    });
+    writeText(path, JSON.stringify({ version: FORMAT_VERSION, exposes: Object.fromEntries(kept) }), { durable: false });
+  } catch (error) {
+    if (!(error instanceof FluidError)) throw error;
+  }
+}
