@@ -1,5 +1,5 @@
 // AES-GCM, which DuckDB's SQL lacks, as functions that it calls back.
-import { DuckDBScalarFunction, VARCHAR } from "@duckdb/node-api";
+import { BLOB, blobValue, type DuckDBBlobValue, DuckDBScalarFunction } from "@duckdb/node-api";
 import { Buffer } from "node:buffer";
 import { type CipherGCMTypes, createCipheriv, createDecipheriv } from "node:crypto";
 import type { Session } from "../../engine/duckdb/session.ts";
@@ -9,25 +9,25 @@ const PREFIX = "aesgcm:v1:";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** Registers a function from text to text, and returns how to call it. */
-function register(db: Session, convert: (text: string) => string): (value: string) => string {
+/** Registers a function over the bytes of a text, and returns how to call it. (Strings would lose a leading BOM.) */
+function register(db: Session, convert: (text: Buffer) => Uint8Array): (value: string) => string {
   const name = `fluid_${crypto.randomUUID().replaceAll("-", "")}`;
   db.connection.registerScalarFunction(DuckDBScalarFunction.create({
     name,
-    parameterTypes: [VARCHAR],
-    returnType: VARCHAR,
+    parameterTypes: [BLOB],
+    returnType: BLOB,
     // Otherwise equal values might share one call, and so one nonce.
     volatile: true,
     mainFunction(_info, input, output) {
       const values = input.getColumnVector(0);
       for (let row = 0; row < input.rowCount; row++) {
-        const value = values.getItem(row) as string | null;
-        output.setItem(row, value === null ? null : convert(value));
+        const value = values.getItem(row) as DuckDBBlobValue | null;
+        output.setItem(row, value && blobValue(convert(Buffer.from(value.bytes))));
       }
       output.flush();
     },
   }));
-  return (value) => `${name}(CAST(${value} AS VARCHAR))`;
+  return (value) => `decode(${name}(encode(CAST(${value} AS VARCHAR))))`;
 }
 
 /** The column's name is authenticated too, so that a value cannot be moved to another column. */
@@ -38,14 +38,14 @@ export function encryption(db: Session, key: Uint8Array, column: string): Mask {
     hide: register(db, (clear) => {
       const nonce = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
       const cipher = createCipheriv(algorithm, key, nonce).setAAD(context);
-      const sealed = Buffer.concat([nonce, cipher.update(clear, "utf8"), cipher.final(), cipher.getAuthTag()]);
-      return PREFIX + sealed.toString("base64url");
+      const sealed = Buffer.concat([nonce, cipher.update(clear), cipher.final(), cipher.getAuthTag()]);
+      return Buffer.from(PREFIX + sealed.toString("base64url"));
     }),
     reveal: register(db, (masked) => {
-      const sealed = Buffer.from(masked.slice(PREFIX.length), "base64url");
+      const sealed = Buffer.from(masked.toString().slice(PREFIX.length), "base64url");
       const decipher = createDecipheriv(algorithm, key, sealed.subarray(0, NONCE_BYTES)).setAAD(context);
       decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
-      return Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+      return Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
     }),
   };
 }
