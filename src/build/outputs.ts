@@ -1,14 +1,33 @@
 import { failure } from "../base/diagnostic.ts";
-import { type Build, buildIdOf, type Expose, type Product, type ProductExpose } from "../contract/model.ts";
+import {
+  type Build,
+  buildIdOf,
+  type Expose,
+  type MultiStage,
+  type Product,
+  type ProductExpose,
+} from "../contract/model.ts";
 import { at } from "../contract/origins.ts";
+import { withVariables } from "../contract/variables.ts";
 import { localBinding } from "../engine/duckdb/local_binding.ts";
+import { isS3Binding, s3Binding } from "../engine/s3/binding.ts";
 import { confine } from "../workspace/path_guard.ts";
 import type { Output } from "./task.ts";
 
-/** The exposes that a build writes: those in its `outputs`, or else the first. */
+export function stagesOf(build: Build): NonNullable<MultiStage["stages"]> {
+  return build.pattern === "multi-stage" && (build.properties as MultiStage | undefined)?.stages || [];
+}
+
+/** The exposes that a build writes: those in its `outputs` and its stages', or else the first. */
 export function exposesWrittenBy({ contract }: Product, build: Build): Expose[] {
-  const listed = (build.outputs ?? []).flatMap((id) => contract.exposes.find((expose) => expose.exposeId === id) ?? []);
+  const ids = new Set([build, ...stagesOf(build)].flatMap(({ outputs }) => outputs ?? []));
+  const listed = [...ids].flatMap((id) => contract.exposes.find((expose) => expose.exposeId === id) ?? []);
   return listed.length > 0 ? listed : contract.exposes.slice(0, 1);
+}
+
+/** Whether an expose is data files, which this machine can read and write, rather than a table in some engine. */
+export function isFileBound({ binding }: Expose): boolean {
+  return binding.platform === "local" || isS3Binding(binding);
 }
 
 /** Where a build that runs on this machine puts an expose's data. */
@@ -16,19 +35,20 @@ export function outputFor(target: ProductExpose, build: Build): Output {
   const { product, expose: { binding, exposeId } } = target;
   const where = () => at(product.contract, binding, "location", "path");
   const id = buildIdOf(product.contract, build);
-  if (binding.platform !== "local") {
+  if (!isFileBound(target.expose)) {
     const message = `The build '${id}' cannot write '${exposeId}' to ${binding.platform}`;
     throw failure("binding_unsupported", message, at(product.contract, binding, "platform"));
   }
-  const { path } = localBinding(target);
-  if (/[*?]/.test(binding.location.path ?? "")) {
+  if (/[*?]/.test(withVariables(product, binding.location).path ?? "")) {
     throw failure("binding_unsupported", `The build '${id}' cannot write to a glob`, {
       ...where(),
       hint: "Name one file.",
     });
   }
+  if (isS3Binding(binding)) return { target, to: s3Binding(target).landing };
+  const { path } = localBinding(target);
   const file = confine(product, path, where);
-  if (product.files.includes(path)) {
+  if (product.files.includes(path) || product.files.includes(file)) {
     throw failure("binding_unsupported", `The build '${id}' would overwrite its own contract`, where());
   }
   return { target, to: file, file };

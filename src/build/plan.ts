@@ -188,6 +188,9 @@ export async function makePlan(workspace: Workspace, chosen: Product[], options:
 
 /** What running the plan takes beyond files. */
 export function needsOfPlan({ steps, options }: Plan): Need[] {
-  return steps.filter((step) => !step.leftOut)
-    .flatMap((step) => [...step.task?.needs ?? [], ...options.test ? needsOf(step.targets) : []]);
+  return steps.filter((step) => !step.leftOut).flatMap(({ task, targets }) => [
+    ...task?.needs ?? [],
+    ...needsOf(options.test ? targets : task?.outputs.map(({ target }) => target) ?? []),
+    ...needsOf(task?.inputs.flatMap(({ expose }) => expose ?? []) ?? []),
+  ]);
 }

@@ -26,6 +26,8 @@ export interface Output {
   to: string;
   /** For a local file. */
   file?: string;
+  /** For a remote file under `--mode create-only`: only running can tell whether it exists. */
+  mustBeNew?: boolean;
 }
 
 /** Data that is written but not yet visible. */

@@ -1,13 +1,33 @@
+import { resolve } from "pathe";
 import { failure } from "../base/diagnostic.ts";
+import { readText, stat } from "../base/files.ts";
 import { isCredentialName, secret } from "../base/secrets.ts";
 import { didYouMean } from "../base/words.ts";
 import type { Product } from "./model.ts";
 import { at, isTree, mapEntries } from "./origins.ts";
 
-const PLACEHOLDER = /\{\{\s*env\.([A-Za-z_][A-Za-z0-9_]*)\s*\}\}/g;
+export const PLACEHOLDER = /\{\{\s*env\.([A-Za-z_][A-Za-z0-9_]*)\s*\}\}/g;
+const CREDENTIAL_KEY = /^(password|token|secret)$/i;
+const ADDRESS_KEY = /(host|port|ur[il]|endpoint|account)$/i;
 
 export function hasVariables(text: string): boolean {
   return text.search(PLACEHOLDER) >= 0;
+}
+
+/** The settings in the working directory's dotenv files. Later files win. */
+function dotenvSettings({ env }: Pick<Product, "env">): Record<string, string | undefined> {
+  const files = [".env", env && `.env.${env}`, ".env.local", Deno.env.get("FLUID_SECRETS_FILE")]
+    .flatMap((file) => file && stat(resolve(file))?.isFile ? resolve(file) : []);
+  const parse = (file: string) => process.getBuiltinModule("node:util").parseEnv(readText(file));
+  return Object.assign(Object.create(null), ...files.map(parse));
+}
+
+/**
+ * A variable that a contract names: the environment's, or else a dotenv file's. Those files never reach the
+ * environment itself, so they cannot change the host, proxy or certificates that a client or subprocess uses.
+ */
+export function contractVariable(product: Pick<Product, "env">, name: string): string | undefined {
+  return Deno.env.get(name) ?? dotenvSettings(product)[name];
 }
 
 /**
@@ -17,23 +37,40 @@ export function hasVariables(text: string): boolean {
  * Pass `upstream` for a part of someone else's contract, which may not ask for this user's credentials.
  */
 export function withVariables<T extends object>(product: Product, part: T, { upstream = false } = {}): T {
+  let addressFromFile: string | undefined;
+  let ownCredential: string | undefined;
+
+  function settingOf(name: string, node: object, key: string): string {
+    const where = () => at(product.contract, node, Array.isArray(node) ? Number(key) : key);
+    if (upstream && isCredentialName(name)) {
+      throw failure("variable_refused", `${product.contract.id} may not read the credential ${name}`, where());
+    }
+    const setting = contractVariable(product, name);
+    if (setting === undefined) {
+      const known = Object.keys({ ...dotenvSettings(product), ...Deno.env.toObject() });
+      const hint = didYouMean(name, known) ?? `Set it: export ${name}=…`;
+      throw failure("variable_unset", `The variable ${name} is not set`, { ...where(), hint });
+    }
+    const isCredential = isCredentialName(name) || CREDENTIAL_KEY.test(key);
+    if (isCredential && Deno.env.has(name)) ownCredential = name;
+    if (ADDRESS_KEY.test(key) && !Deno.env.has(name)) addressFromFile = name;
+    return isCredential ? secret(setting) : setting;
+  }
+
   const fill = (node: object): object =>
     mapEntries(node, (value, key) => {
       if (isTree(value)) return fill(value);
       if (typeof value !== "string") return value;
-      const filled = value.replace(PLACEHOLDER, (_, name: string) => {
-        const where = () => at(product.contract, node, Array.isArray(node) ? Number(key) : key);
-        if (upstream && isCredentialName(name)) {
-          throw failure("variable_refused", `${product.contract.id} may not read the credential ${name}`, where());
-        }
-        const setting = Deno.env.get(name);
-        if (setting === undefined) {
-          const hint = didYouMean(name, Object.keys(Deno.env.toObject())) ?? `Set it: export ${name}=…`;
-          throw failure("variable_unset", `The variable ${name} is not set`, { ...where(), hint });
-        }
-        return isCredentialName(name) ? secret(setting) : setting;
-      });
-      return /^(password|token|secret)$/i.test(key) ? secret(filled) : filled;
+      const filled = value.replace(PLACEHOLDER, (_, name: string) => settingOf(name, node, key));
+      const referenced = /^env:\/\/(\w+)$/.exec(filled)?.[1];
+      if (referenced && Deno.env.has(referenced)) ownCredential = referenced;
+      return CREDENTIAL_KEY.test(key) ? secret(filled) : filled;
     });
-  return fill(part) as T;
+
+  const filled = fill(part) as T;
+  if (!addressFromFile || !ownCredential) return filled;
+  const message =
+    `${addressFromFile} comes from a dotenv file, which may not decide where your ${ownCredential} is sent`;
+  const hint = "Set both in the environment, or both in dotenv files.";
+  throw failure("variable_refused", message, { ...at(product.contract, part), hint });
 }

@@ -1,7 +1,10 @@
-import { isInside } from "../../base/files.ts";
-import { isPersonal, type Product, type ProductExpose } from "../../contract/model.ts";
+import { failure } from "../../base/diagnostic.ts";
+import { isInside, scratchFolder } from "../../base/files.ts";
+import { columnsOf, isPersonal, type Product, type ProductExpose } from "../../contract/model.ts";
+import { at } from "../../contract/origins.ts";
 import { allowedFolders } from "../../workspace/path_guard.ts";
 import type { Engine, OpenOptions, Relation } from "../engine.ts";
+import { isS3Binding, s3Binding } from "../s3/binding.ts";
 import { boundFiles } from "./local_binding.ts";
 import { readFiles, readStored } from "./read/mod.ts";
 import type { FileSource } from "./read/source.ts";
@@ -12,7 +15,7 @@ import { FileTable } from "./table.ts";
 export async function openSession(product: Product, sources: FileSource[]): Promise<Session> {
   const folders = allowedFolders(product);
   const files = sources.flatMap((source) => source.files).filter((file) =>
-    !folders.some((folder) => isInside(file, folder))
+    ![...folders, scratchFolder()].some((folder) => isInside(file, folder))
   );
   const db = await Session.open({ folders, files });
   db.holdsPersonalData = sources.some((source) => source.declared.some(isPersonal));
@@ -24,16 +27,29 @@ export function readExpose(db: Session, source: FileSource): Promise<Relation> {
   return source.format === "parquet" ? readStored(db, source) : readFiles(db, source);
 }
 
+/** The local files that hold an expose's data now. Objects on S3 are downloaded. */
+export async function exposeFiles(target: ProductExpose, options?: { upstream?: boolean }): Promise<FileSource> {
+  const { product: { contract }, expose } = target;
+  if (expose.binding.platform === "local") return boundFiles(target, options);
+  if (!isS3Binding(expose.binding)) {
+    const message = `Local SQL cannot read ${contract.id}/${expose.exposeId}, which is on ${expose.binding.platform}`;
+    throw failure("upstream_unreadable", message, at(contract, expose.binding, "platform"));
+  }
+  const { objects, format, region } = s3Binding(target, options);
+  const { downloadObjects } = await import("../s3/objects.ts");
+  return { files: await downloadObjects(objects, region), format, declared: columnsOf(expose) };
+}
+
 /** Opens these files as the expose's data, wherever its binding points. */
 export async function openFiles(
   target: ProductExpose,
   source: FileSource,
   options: OpenOptions = {},
 ): Promise<FileTable> {
-  const related = (options.related ?? []).map((other) => ({
+  const related = await Promise.all((options.related ?? []).map(async (other) => ({
     name: other.expose.exposeId,
-    source: boundFiles(other, { upstream: other.product !== target.product }),
-  }));
+    source: await exposeFiles(other, { upstream: other.product !== target.product }),
+  })));
   const db = await openSession(target.product, [source, ...related.map((other) => other.source)]);
   try {
     for (const { name, source } of related) await db.view(`FROM ${(await readExpose(db, source)).sql}`, name);

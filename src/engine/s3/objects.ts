@@ -1,0 +1,106 @@
+import { GetObjectCommand, HeadObjectCommand, paginateListObjectsV2, S3Client } from "@aws-sdk/client-s3";
+import { Upload } from "@aws-sdk/lib-storage";
+import { createReadStream, createWriteStream } from "node:fs";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+// @ts-types="@types/picomatch"
+import picomatch from "picomatch/posix.js";
+import { cancelOnInterrupt } from "../../base/cleanup.ts";
+import { failure } from "../../base/diagnostic.ts";
+import { sha256 } from "../../base/digest.ts";
+import { Draft, scratchFolder, stat } from "../../base/files.ts";
+import { awsEndpoint, awsFailure, awsSettings, awsStatus } from "../aws.ts";
+import { parseS3Uri } from "./binding.ts";
+
+const PARALLEL_DOWNLOADS = 8;
+
+interface StoredObject {
+  Bucket: string;
+  Key: string;
+  ETag?: string;
+}
+
+async function withClient<T>(region: string | undefined, action: string, work: (client: S3Client) => Promise<T>) {
+  const forcePathStyle = Boolean(awsEndpoint("S3"));
+  const client = new S3Client({ ...awsSettings(region), forcePathStyle, followRegionRedirects: true });
+  try {
+    return await work(client);
+  } catch (error) {
+    throw awsFailure(action, error);
+  } finally {
+    client.destroy();
+  }
+}
+
+async function matching(client: S3Client, uri: string): Promise<StoredObject[]> {
+  const { bucket: Bucket, key } = parseS3Uri(uri);
+  const pattern = key === "" || key.endsWith("/") ? `${key}*` : key;
+  const wildcard = pattern.search(/[*?]/);
+  if (wildcard < 0) {
+    return await client.send(new HeadObjectCommand({ Bucket, Key: key })).then(
+      ({ ETag }) => [{ Bucket, Key: key, ETag }],
+      (error) => awsStatus(error) === 404 ? [] : Promise.reject(error),
+    );
+  }
+  const folder = pattern.slice(0, pattern.lastIndexOf("/", wildcard) + 1);
+  const matches = picomatch(pattern.slice(folder.length));
+  const found: StoredObject[] = [];
+  for await (const page of paginateListObjectsV2({ client }, { Bucket, Prefix: pattern.slice(0, wildcard) })) {
+    for (const { Key = "", ETag } of page.Contents ?? []) {
+      // Writers such as Spark leave markers, whose names start with an underscore.
+      if (!/\/$|(^|\/)_(SUCCESS|committed|started)[^/]*$/.test(Key) && matches(Key.slice(folder.length))) {
+        found.push({ Bucket, Key, ETag });
+      }
+    }
+  }
+  return found;
+}
+
+/** A version of an object is fetched once in a process. Its key cannot steer where it is saved. */
+async function download(client: S3Client, { Bucket, Key, ETag }: StoredObject): Promise<string> {
+  const version = (await sha256(JSON.stringify([Bucket, Key, ETag ?? crypto.randomUUID()]))).slice(0, 24);
+  const name = Key.split("/").at(-1)!.replace(/[^\w.-]|^\./g, "_").slice(-100);
+  const file = `${scratchFolder()}/s3/${version}/${name}`;
+  if (stat(file)) return file;
+  using draft = new Draft(file);
+  const { Body } = await client.send(new GetObjectCommand({ Bucket, Key, IfMatch: ETag }));
+  await pipeline(Body as Readable, createWriteStream(draft.path));
+  draft.commit({ durable: false });
+  return file;
+}
+
+/** The URIs of the objects that a URI with wildcards matches. */
+export function listObjects(uri: string, region?: string): Promise<string[]> {
+  return withClient(
+    region,
+    `list ${uri}`,
+    async (client) => (await matching(client, uri)).map(({ Bucket, Key }) => `s3://${Bucket}/${Key}`),
+  );
+}
+
+/**
+ * Copies what a URI names (an object, a glob, or a prefix that ends in a slash) to the scratch folder, and returns the
+ * files in key order. If there is none, it throws a `FluidError` of code `missing_resource`.
+ */
+export function downloadObjects(uri: string, region?: string): Promise<string[]> {
+  return withClient(region, `read ${uri}`, async (client) => {
+    const objects = await matching(client, uri);
+    if (objects.length === 0) throw failure("missing_resource", `Input file not found: ${uri}`);
+    const files: string[] = [];
+    const queue = objects.entries();
+    await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, async () => {
+      for (const [index, object] of queue) files[index] = await download(client, object);
+    }));
+    return files;
+  });
+}
+
+/** S3 shows the object only once all of it has arrived. */
+export function uploadObject(file: string, uri: string, region?: string): Promise<void> {
+  const { bucket: Bucket, key: Key } = parseS3Uri(uri);
+  return withClient(region, `write ${uri}`, async (client) => {
+    const upload = new Upload({ client, params: { Bucket, Key, Body: createReadStream(file) } });
+    using _ = cancelOnInterrupt(() => upload.abort());
+    await upload.done();
+  });
+}
