@@ -31,11 +31,13 @@ function validatorCode(schema: object, explains: boolean): string {
 let loaders = "";
 for (const version of VERSIONS) {
   const schema = jsonSchema(version);
-  Deno.writeTextFileSync(`${ROOT}/schemas/fluid-${version}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`);
+  const text = `${JSON.stringify(schema, null, 2)}\n`;
+  Deno.writeTextFileSync(`${ROOT}/schemas/fluid-${version}.schema.json`, text);
+  Deno.writeTextFileSync(`${generated}/${version}.schema.js`, `export default ${JSON.stringify(text)};\n`);
   Deno.writeTextFileSync(`${generated}/${version}.quick.js`, validatorCode(schema, false));
   Deno.writeTextFileSync(`${generated}/${version}.full.js`, validatorCode(schema, true));
-  loaders +=
-    `"${version}": { quick: () => import("./${version}.quick.js"), full: () => import("./${version}.full.js") },\n`;
+  const parts = ["quick", "full", "schema"].map((part) => `${part}: () => import("./${version}.${part}.js")`);
+  loaders += `"${version}": { ${parts.join(", ")} },\n`;
 }
 
 Deno.writeTextFileSync(
@@ -45,7 +47,8 @@ Deno.writeTextFileSync(
 Deno.writeTextFileSync(
   `${generated}/validators.d.ts`,
   `import type { ValidateFunction } from "ajv";
-/** \`quick\` gives only a verdict. \`full\` is slower to load, and lists every error. */
-export const validators: Record<string, Record<"quick" | "full", () => Promise<{ default: ValidateFunction }>>>;
+type Load<T> = () => Promise<{ default: T }>;
+/** \`quick\` gives only a verdict. \`full\` is slower to load, and lists every error. \`schema\` is the JSON text. */
+export const validators: Record<string, { quick: Load<ValidateFunction>; full: Load<ValidateFunction>; schema: Load<string> }>;
 `,
 );

@@ -51,3 +51,30 @@ export function isNumeric(family: TypeFamily): boolean {
 export function isTemporal(family: TypeFamily): boolean {
   return family === "date" || family === "timestamp" || family === "timestamptz";
 }
+
+const NARROW_NAMES: [RegExp, number][] = [
+  [/^tinyint$/, 8],
+  [/^(smallint|int2|int16|year)$/, 16],
+  [/^(int|integer|int4|int32|mediumint|serial|real|float4|float32)$/, 32],
+];
+
+/** The bounds on a type's values, each of which is greater in a type that holds more. */
+function capacityOf({ name, family, sizes }: DeclaredType): number[] {
+  if (family === "integer" || family === "float") return [NARROW_NAMES.find(([names]) => names.test(name))?.[1] ?? 64];
+  if (sizes.length === 0) return [Infinity, Infinity];
+  const [size, scale = 0] = sizes;
+  return family === "decimal" ? [size - scale, scale] : [size, Infinity];
+}
+
+/** How a column's new type relates to its old one. Synonyms, such as STRING and VARCHAR, are the same. */
+export function compareTypes(from: string, to: string): "same" | "wider" | "different" {
+  const [before, after] = [parseType(from), parseType(to)];
+  if (before.family !== after.family) return "different";
+  if (["list", "struct", "other"].includes(before.family) || [before.name, after.name].includes("enum")) {
+    const [a, b] = [from, to].map((type) => type.toLowerCase().replace(/\s/g, ""));
+    return a === b ? "same" : "different";
+  }
+  const [old, now] = [capacityOf(before), capacityOf(after)];
+  if (now.every((bound, index) => bound === old[index])) return "same";
+  return now.every((bound, index) => bound >= old[index]) ? "wider" : "different";
+}

@@ -1,0 +1,171 @@
+import { DEFAULT_VERSION } from "../contract/versions.ts";
+import { CONTRACT_FILE } from "./new_files.ts";
+import type { Template } from "./templates.ts";
+
+const SAMPLE_ORDERS = `order_id,region,email,amount,ordered_on,status
+A-001,north,buyer1@example.com,120.50,2026-01-05,paid
+A-002,south,buyer2@example.com,35.00,2026-01-05,paid
+A-003,north,buyer3@example.com,89.90,2026-01-06,refunded
+A-004,west,buyer4@example.com,240.00,2026-01-07,paid
+`;
+
+/** The lines with which every new contract starts. */
+export function contractHead(layer: string, description: string, suffix = ""): string {
+  return `fluidVersion: "${DEFAULT_VERSION}"
+kind: DataProduct
+id: {{ product_id }}${suffix} # Other products consume this one by its id.
+name: {{ product_name }}${suffix}
+description: ${description}
+domain: {{ domain }}
+metadata:
+  layer: ${layer} # Bronze lands a source, Silver combines products, Gold serves consumers.
+  owner:
+    team: {{ owner_team }}
+    email: {{ owner_email }}
+`;
+}
+
+function exposeHead(exposeId: string, path = `out/${exposeId}.parquet`): string {
+  return `
+# What the product offers, and what it promises. \`fluid test\` checks the promises.
+exposes:
+  - exposeId: ${exposeId}
+    kind: table
+    binding:
+      platform: local
+      format: ${path.split(".").at(-1)}
+      location: { path: ${path} }
+`;
+}
+
+const ORDERS_CONTRACT = `    contract:
+      schema:
+        - { name: order_id, type: VARCHAR, required: true }
+        - { name: region, type: VARCHAR }
+        - { name: email, type: VARCHAR, sensitivity: pii } # Never shown in reports or to agents.
+        - { name: amount, type: "DECIMAL(10,2)" }
+        - { name: ordered_on, type: DATE }
+        - { name: status, type: VARCHAR }
+      dq:
+        rules:
+          - { id: order_id_unique, type: uniqueness, selector: order_id, severity: error }
+          - { id: amount_not_negative, type: accuracy, selector: amount, operator: ">=", threshold: 0, severity: error }
+          - id: status_known
+            type: valid_values
+            selector: status
+            description: "status valid values: paid, refunded."
+            severity: warn
+`;
+
+const SQL_OVER_FILE = `
+# How the data is made. \`fluid apply\` runs this SELECT over the inputs.
+builds:
+  - id: load_orders
+    pattern: embedded-logic
+    engine: sql
+    properties:
+      sql: SELECT * FROM raw_orders
+      parameters:
+        inputs:
+          - { name: raw_orders, path: data/orders.csv }
+    outputs: [orders]
+`;
+
+const LANDING = `
+# How the data is made. \`fluid apply --mode amend-and-build\` reads the file by the schema below.
+builds:
+  - id: land_orders
+    pattern: acquisition
+    engine: duckdb
+    properties:
+      source:
+        kind: filesystem
+        mode: full_refresh
+        connection: { uri: data/orders.csv } # A glob such as data/*.csv works too.
+        reader: { format: csv }
+    outputs: [orders]
+`;
+
+const SQL_OVER_UPSTREAM = `
+# The sample in upstream/ stands in for another team's product. Name theirs, then delete that folder.
+consumes:
+  - productId: {{ product_id }}_source
+    exposeId: orders
+
+# \`fluid apply\` runs this SELECT. It reads each consumed expose by its exposeId.
+builds:
+  - id: summarize
+    pattern: embedded-logic
+    engine: sql
+    properties:
+      sql: |
+        SELECT region, count(*) AS orders, sum(amount) AS revenue
+        FROM orders
+        WHERE status = 'paid'
+        GROUP BY region
+    outputs: [revenue_by_region]
+${exposeHead("revenue_by_region")}    contract:
+      schema:
+        - { name: region, type: VARCHAR, required: true }
+        - { name: orders, type: BIGINT }
+        - { name: revenue, type: "DECIMAL(18,2)" }
+      dq:
+        rules:
+          - { id: one_row_per_region, type: uniqueness, selector: region, severity: error }
+`;
+
+const FOR_AGENTS = `    # What agents may ask for through \`fluid mcp output-port serve\`.
+    semantics:
+      measures:
+        - { name: revenue, agg: sum, expr: amount }
+        - { name: order_count, agg: count, expr: order_id }
+      dimensions:
+        - { name: region, type: categorical }
+        - { name: status, type: categorical }
+        - { name: ordered_on, type: time }
+      metrics:
+        - { name: total_revenue, type: simple, measure: revenue, description: What all orders were worth. }
+    mcp:
+      sampling: { maxRows: 20 }
+    policy:
+      agentPolicy:
+        deniedModels: [] # Or list the only models that may read, under allowedModels.
+        maxTokensPerRequest: 4000
+        auditRequired: true
+`;
+
+const ORDERS = exposeHead("orders") + ORDERS_CONTRACT;
+
+function withSample(contract: string) {
+  return [{ path: CONTRACT_FILE, text: contract }, { path: "data/orders.csv", text: SAMPLE_ORDERS }];
+}
+
+/** The first is the default. The aliases are the names that Fluid Forge has for the nearest thing. */
+export const BUILT_IN_TEMPLATES: Template[] = [{
+  id: "starter",
+  aliases: ["fluid.starter", "hello-world"],
+  description: "One SELECT over a sample file, with a few quality rules",
+  files: withSample(contractHead("Bronze", "Sample orders. Replace them with your own data.") + SQL_OVER_FILE + ORDERS),
+}, {
+  id: "csv-landing",
+  aliases: ["csv-basics"],
+  description: "Lands a CSV file as typed Parquet",
+  files: withSample(contractHead("Bronze", "Orders, landed from a CSV export.") + LANDING + ORDERS),
+}, {
+  id: "sql-upstream",
+  aliases: ["fluid.analytics-daily"],
+  description: "SQL over another product, with a sample upstream",
+  files: [
+    {
+      path: CONTRACT_FILE,
+      text: contractHead("Silver", "What each region's paid orders were worth.") + SQL_OVER_UPSTREAM,
+    },
+    ...withSample(
+      contractHead("Bronze", "Sample orders.", "_source") + exposeHead("orders", "data/orders.csv") + ORDERS_CONTRACT,
+    ).map((file) => ({ ...file, path: `upstream/${file.path}` })),
+  ],
+}, {
+  id: "agent-ready",
+  description: "A table with metrics, a personal column and a policy for AI agents",
+  files: withSample(contractHead("Gold", "Orders that AI agents may query.") + SQL_OVER_FILE + ORDERS + FOR_AGENTS),
+}];

@@ -1,0 +1,128 @@
+// What consumers may rely on: quality rules, service levels, retention and residency.
+import { compareNumbers } from "../../base/decimal.ts";
+import { sameName } from "../../base/words.ts";
+import { allowedValues } from "../allowed_values.ts";
+import { durationSeconds } from "../duration.ts";
+import type { DqRule } from "../model.ts";
+import { exactNumber } from "../to_json.ts";
+import { breaking, event, type Judge, type Judges, lacking, promise, rankIn, safe, transition } from "./judge.ts";
+
+/** `critical` and `error` both fail a test, so neither promises more. */
+function enforcement(severity: string): number {
+  return severity === "info" ? 0 : severity.startsWith("warn") ? 1 : 2;
+}
+
+/** Months and years get their usual lengths, which is enough to tell longer from shorter. */
+function lengthOf(duration: string): number {
+  const [, years = 0, months = 0, rest] = /^P(?:(\d+)Y)?(?:(\d+)M)?(.*)$/.exec(duration) ?? [];
+  if (rest === undefined) return NaN;
+  return (Number(years) * 365 + Number(months) * 30) * 86_400 + (durationSeconds(`P${rest}`) ?? 0);
+}
+
+function boundOf(rule: DqRule): [operator: string, threshold: string] | undefined {
+  const threshold = exactNumber(rule, "threshold");
+  if (threshold !== undefined) return [rule.operator ?? ">=", threshold];
+  if (rule.type === "completeness" || rule.type === "uniqueness") return [">=", "1"];
+  return rule.type === "anomaly_detection" && rule.selector === "*" ? [">", "0"] : undefined;
+}
+
+/** Whether all that meets the new rule's bound meets the old one's. */
+function keepsBound(before: DqRule, after: DqRule): boolean {
+  const [old, now] = [boundOf(before), boundOf(after)];
+  if (!old || !now) return !old && (!now || before.type !== "drift_detection");
+  const sign = compareNumbers(now[1], old[1]);
+  if (sign === 0) {
+    return old[0] === now[0] || (old[0] !== "==" && old[0].endsWith("=") && old[0][0] === now[0][0]) ||
+      (now[0] === "==" && /^[<>]=$/.test(old[0]));
+  }
+  const side = sign > 0 ? ">" : "<";
+  return (now[0] === "==" || now[0].startsWith(side)) && (old[0] === "!=" || old[0].startsWith(side));
+}
+
+/** How `after` promises less than `before`, or undefined if it does not. */
+function loosening(before: DqRule, after: DqRule): string | undefined {
+  if (before.type !== after.type) return `it now checks ${after.type}, not ${before.type}`;
+  if (before.selector && !sameName(before.selector, after.selector ?? "")) {
+    return `it no longer checks '${before.selector}'`;
+  }
+  if (enforcement(after.severity) < enforcement(before.severity)) {
+    return `its severity fell from ${before.severity} to ${after.severity}`;
+  }
+  if (!keepsBound(before, after)) return "its bound admits more";
+  if (before.window && !(lengthOf(after.window ?? "") <= lengthOf(before.window))) {
+    return transition({ name: "its window", before: before.window, after: after.window });
+  }
+  const [old, now] = [before, after].map((rule) => allowedValues(rule.description));
+  const admitsMore = old.length > 0 && (now.length === 0 || lacking(now, old).length > 0);
+  return before.type === "valid_values" && admitsMore ? "it allows more values" : undefined;
+}
+
+const dqRule: Judge<DqRule> = (difference) => {
+  const { before, after, name, exposes } = difference;
+  const what = event({ ...difference, name: `rule '${name}'` });
+  if (!before || before.severity === "info" || (after && !loosening(before, after))) return safe(what);
+  const heir = exposes.after.contract.dq?.rules?.find((rule) => !loosening(before, rule));
+  if (heir) return safe(`${what}, but '${heir.id}' promises as much`);
+  return breaking(after ? `rule '${name}' was loosened: ${loosening(before, after)}` : what);
+};
+
+const predicate: Judge<{ expression: string; severity: string }> = (difference) => {
+  const { before, name, exposes } = difference;
+  const isKept = !before || before.severity === "info" ||
+    exposes.after.contract.quality?.some(({ expression, severity }) =>
+      expression === before.expression && enforcement(severity) >= enforcement(before.severity)
+    );
+  return (isKept ? safe : breaking)(event({ ...difference, name: `predicate '${name}'` }));
+};
+
+/** For lists of promises that cannot be ranked: each old one must still be there. */
+const promises: Judge<unknown[]> = (difference) => {
+  const [old, now] = [difference.before, difference.after].map((items) => items?.map((item) => JSON.stringify(item)));
+  return (lacking(old, now).length > 0 ? breaking : safe)(event(difference));
+};
+
+const unchanging: Judge = (difference) => (difference.before === undefined ? safe : breaking)(transition(difference));
+
+const allowedRegions: Judge<string[]> = (difference) => {
+  const { before, after } = difference;
+  const admitsMore = before?.length && (!after?.length || lacking(after, before).length > 0);
+  return (admitsMore ? breaking : safe)(transition(difference));
+};
+
+/** For a setting whose absence means `fallback`, with its values from weakest to strongest. */
+const setting = (order: string, fallback: string): Judge => (difference) => {
+  const { before = fallback, after = fallback } = difference;
+  return before === after
+    ? []
+    : promise(rankIn(order))({ ...difference, before: String(before), after: String(after) });
+};
+
+const compatibility: Judge<string> = (
+  difference,
+) => (difference.before === "none" || difference.after === "strict"
+  ? safe(transition(difference))
+  : unchanging(difference));
+
+export const GUARANTEES: Judges = {
+  "exposes/#/contract/dq/rules/#": dqRule,
+  "exposes/#/contract/quality/#": predicate,
+  "exposes/#/contract/schema/#/{validationRules,quality}": promises,
+  "exposes/#/contract/guarantees/compatibility": compatibility,
+  "exposes/#/contract/schemaPolicy": promise(rankIn("evolve_all evolve_safe discover_and_freeze strict")),
+  "exposes/#/qos/availability": promise(parseFloat),
+  "exposes/#/qos/{freshnessSLO,latencyP95}": promise((duration: string) => -lengthOf(duration)),
+  "exposes/#/qos/completenessTarget": promise(Number),
+  "exposes/#/qos/errorBudget": promise((share: number) => -share),
+  "exposes/#/qos/dataLossSLO": unchanging,
+  "{,exposes/#/}lifecycle/{retention,deprecationPolicy/noticePeriod}": promise(lengthOf),
+  "schemaEvolution/compatibility": (difference) =>
+    difference.before === "breaking" || difference.after === "full_compatible"
+      ? safe(transition(difference))
+      : unchanging(difference),
+  "sovereignty/jurisdiction": unchanging,
+  "sovereignty/allowedRegions": allowedRegions,
+  "sovereignty/{deniedRegions,regulatoryFramework}": promises,
+  "sovereignty/enforcementMode": setting("audit advisory strict", "strict"),
+  "sovereignty/dataResidency": setting("false true", "true"),
+  "sovereignty/crossBorderTransfer": setting("true false", "false"),
+};

@@ -1,0 +1,89 @@
+// @ts-types="@types/picomatch"
+import picomatch from "picomatch/posix.js";
+import { canonicalJson } from "../../base/digest.ts";
+import type { Contract, Expose } from "../model.ts";
+import { isMap, type Tree } from "../origins.ts";
+import { ACCESS } from "./access.ts";
+import { GUARANTEES } from "./guarantees.ts";
+import { type Difference, event, type Judgement, safe } from "./judge.ts";
+import { columnSetChanges, SHAPE } from "./shape.ts";
+
+export interface Change extends Judgement {
+  /** The place, with list items by name: `exposes[orders].contract.schema[email].type`. */
+  path: string;
+  /** The expose that changed. Without it, the change is to the whole product. */
+  exposeId?: string;
+}
+
+const JUDGES = Object.entries({ ...SHAPE, ...GUARANTEES, ...ACCESS })
+  .map(([glob, judge]) => ({ matches: picomatch(glob), judge }));
+
+/** The lists whose items have names, so that their order does not matter, with the keys that name an item. */
+const NAMED_LISTS = Object.entries({
+  "exposes": ["exposeId"],
+  "consumes": ["productId", "exposeId"],
+  "{builds,exposes/#/contract/dq/rules}": ["id"],
+  "exposes/#/{contract/schema,semantics/{entities,measures,dimensions,metrics}}": ["name"],
+  "exposes/#/contract/quality": ["rule"],
+  "exposes/#/policy/privacy/masking": ["column"],
+  "exposes/#/policy/authz/rowFilters": ["principal", "name"],
+}).map(([glob, keys]) => ({ matches: picomatch(glob), keys }));
+
+interface Place extends Difference<unknown> {
+  path: string;
+  /** The path as judges match it. */
+  route: string;
+  exposeId?: string;
+}
+
+function byName(items: unknown, keys: string[]): Map<string, Tree> {
+  const named = new Map<string, Tree>();
+  for (const [index, item] of (items as Tree[] ?? []).entries()) {
+    const name = keys.flatMap((key) => item[key] ?? []).join("/") || String(index);
+    named.set(named.has(name) ? `${name} (${index})` : name, item);
+  }
+  return named;
+}
+
+function itemsOf(list: Place, keys: string[]): Place[] {
+  const [old, now] = [byName(list.before, keys), byName(list.after, keys)];
+  return [...new Set([...old.keys(), ...now.keys()])].map((name) => {
+    const sides = { before: old.get(name), after: now.get(name) };
+    const item = { ...list, ...sides, name, owner: name, path: `${list.path}[${name}]`, route: `${list.route}/#` };
+    return list.route === "exposes" ? { ...item, exposeId: name, exposes: sides as Place["exposes"] } : item;
+  });
+}
+
+/** The parts to compare one by one, or undefined for a value that changes as a whole. */
+function partsOf(place: Place): Place[] | undefined {
+  const { before = {}, after = {}, path, route } = place;
+  const list = route && NAMED_LISTS.find(({ matches }) => matches(route));
+  if (list) return itemsOf(place, list.keys);
+  if (!isMap(before) || !isMap(after) || (route.endsWith("#") && !(place.before && place.after))) return undefined;
+  const own = (map: Tree, key: string) => Object.hasOwn(map, key) ? map[key] : undefined;
+  return Object.keys({ ...before, ...after }).map((name) => ({
+    ...place,
+    name,
+    before: own(before, name),
+    after: own(after, name),
+    path: path ? `${path}.${name}` : name,
+    route: (route && `${route}/`) + name.replace(/\W|^$/g, "_"),
+  }));
+}
+
+function changesAt(place: Place): Change[] {
+  const { before, after, path, route, exposeId } = place;
+  if (canonicalJson(before) === canonicalJson(after)) return [];
+  const here = (judgement: Judgement): Change => ({ ...judgement, path, exposeId });
+  const judged = route ? JUDGES.find(({ matches }) => matches(route))?.judge(place) : undefined;
+  if (judged) return [judged].flat().map(here);
+  const parts = partsOf(place);
+  if (!parts) return [here(safe(event(place)))];
+  const ofColumns = route === "exposes/#" ? columnSetChanges(before as Expose, after as Expose) : [];
+  return [...parts.flatMap(changesAt), ...ofColumns.map(here)];
+}
+
+/** Every change from one valid contract to another, judged from the side of those who use the data. */
+export function diffContracts(before: Contract, after: Contract): Change[] {
+  return changesAt({ before, after, name: "", owner: "", path: "", route: "" } as Place);
+}
