@@ -68,6 +68,12 @@ export class Sandbox {
     );
   }
 
+  /** Saves as many editors do: beside the file, and then by a rename. */
+  replace(relative, content) {
+    this.write(`${relative}~`, content);
+    Deno.renameSync(this.path(`${relative}~`), this.path(relative));
+  }
+
   /** Replaces text that must be there. */
   edit(relative, from, to) {
     const before = this.read(relative);

@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative, resolve } from "pathe";
 import { cleanUpLater } from "./cleanup.ts";
 import { failure, type FluidError, messageOf } from "./diagnostic.ts";
+import { noteRead } from "./reads.ts";
 
 /** A path as people want to read it: relative to the working directory when it is near. */
 export function shown(path: string): string {
@@ -33,7 +34,14 @@ function unlessMissing<T>(operation: () => T): T | undefined {
 
 /** What is at `path`, following links, or undefined if nothing is. */
 export function stat(path: string): Deno.FileInfo | undefined {
+  noteRead(() => ({ path, folder: dirname(path), stamp: () => stampOf(stat(path)) }));
   return attempt("read", path, () => unlessMissing(() => Deno.statSync(path)));
+}
+
+/** Text that changes when a file does. It has the change time because programs can set the modification time back. */
+export function stampOf(info: Deno.FileInfo | undefined): string {
+  if (!info?.isFile) return info ? "folder" : "";
+  return `${info.size} ${info.mtime?.getTime()} ${info.ctime?.getTime()} ${info.ino}`;
 }
 
 /** A folder's entries in name order. A missing folder has none. */
@@ -161,4 +169,8 @@ export function scratchFolder(): string {
     scratch = realPath(folder);
   }
   return scratch;
+}
+
+export function isScratch(path: string): boolean {
+  return scratch !== undefined && isInside(path, scratch);
 }

@@ -1,7 +1,8 @@
 import { basename, join, relative } from "pathe";
 // @ts-types="@types/picomatch"
 import picomatch from "picomatch/posix.js";
-import { entriesOf, isInside, realPath, stat } from "./files.ts";
+import { entriesOf, isInside, realPath, stampOf, stat } from "./files.ts";
+import { noteRead } from "./reads.ts";
 
 /** Files to read: a path under `folder`. Only `pattern` may hold wildcards, so any folder name is safe. */
 export interface FilePattern {
@@ -28,15 +29,22 @@ export function matchFiles(files: FilePattern): string[] {
   const matches = picomatch(glob);
   const depth = glob.includes("**") ? Infinity : glob.split("/").length;
   const base = patternBase(files);
-  const walk = (prefix: string, level: number): string[] =>
-    entriesOf(join(base, prefix)).flatMap((entry) => {
+  noteRead(() => ({
+    path: `${literal}/`,
+    folder: base,
+    stamp: () => walk("", 1).map((file) => file + stampOf(stat(file))).join(),
+  }));
+  return walk("", 1);
+
+  function walk(prefix: string, level: number): string[] {
+    return entriesOf(join(base, prefix)).flatMap((entry) => {
       const path = prefix + entry.name;
       // Links to folders are followed only to a fixed depth, where they cannot loop.
       const kind = entry.isSymlink && (depth < Infinity || matches(path)) ? stat(join(base, path)) : entry;
       if (kind?.isDirectory) return level < depth && !entry.name.startsWith(".") ? walk(`${path}/`, level + 1) : [];
       return kind?.isFile && matches(path) ? [join(base, path)] : [];
     });
-  return walk("", 1);
+  }
 }
 
 /** Whether a file at this link-free path would match, whether or not it exists yet. */

@@ -55,3 +55,6 @@ export const memoryLimitFlag = parsed("SIZE", "Keep local work within this much 
   if (bytes >= 128e6) return bytes;
   throw new Error("expected a size of at least 128MB, such as 512MB or 2GB");
 });
+
+export const watchFlag = toggle("Run again after each change to the files that were read");
+export const allowWritesFlag = toggle("Let watch mode write to remote bindings and advance incremental builds");

@@ -7,7 +7,7 @@ import { type ReadDocument, readWithFragments } from "./fragments.ts";
 import { validators } from "./generated/validators.js";
 import type { Contract, Product } from "./model.ts";
 import { at, finding, isMap, type Tree } from "./origins.ts";
-import { mergeOverlay, overlaysOf } from "./overlays.ts";
+import { findOverlay, mergeOverlay } from "./overlays.ts";
 import { readDocument } from "./parse.ts";
 import { DEFAULT_VERSION, isVersion, type Version, VERSIONS } from "./versions.ts";
 
@@ -47,7 +47,7 @@ export async function loadContract(path: string, options: LoadOptions = {}): Pro
     const cause = root === undefined ? "is empty" : "is not a contract: it must be a map of keys";
     throw failure("contract_load_failed", `${shown(file)} ${cause}`, { file });
   }
-  const overlay = options.env === undefined ? undefined : overlaysOf(file).get(options.env);
+  const overlay = options.env === undefined ? undefined : findOverlay(file, options.env);
   if (overlay) {
     const patch = readMap(overlay) ?? {};
     if (!isMap(patch)) throw failure("contract_load_failed", `The overlay ${shown(overlay)} must be a map of keys`);

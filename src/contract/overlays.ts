@@ -1,5 +1,6 @@
 import { basename, dirname, extname, join } from "pathe";
 import { entriesOf } from "../base/files.ts";
+import { noteRead } from "../base/reads.ts";
 import { isMap, mapEntries, originsOf, type Tree } from "./origins.ts";
 
 const EXTENSIONS = [".yaml", ".yml", ".json"];
@@ -20,6 +21,13 @@ export function overlaysOf(contractFile: string): Map<string, string> {
     }
   }
   return overlays;
+}
+
+export function findOverlay(contractFile: string, env: string): string | undefined {
+  const find = () => overlaysOf(contractFile).get(env);
+  const folder = dirname(contractFile);
+  noteRead(() => ({ path: join(folder, "overlays", env), folder, stamp: () => find() ?? "" }));
+  return find();
 }
 
 /** The keys by which a list item is recognised, most telling first. */

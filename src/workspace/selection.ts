@@ -3,7 +3,7 @@ import { diagnosticsOf, failure } from "../base/diagnostic.ts";
 import { shown, stat } from "../base/files.ts";
 import { matchFiles } from "../base/glob.ts";
 import { didYouMean } from "../base/words.ts";
-import { overlaysOf } from "../contract/overlays.ts";
+import { findOverlay, overlaysOf } from "../contract/overlays.ts";
 import { contractIn } from "./discovery.ts";
 import { withUpstreams } from "./graph.ts";
 import { bindsPlatform, type Workspace } from "./workspace.ts";
@@ -56,7 +56,7 @@ export async function selectContracts(workspace: Workspace, args: readonly strin
 /** Refuses an `--env` that would change nothing, since it is most likely mistyped. */
 async function checkEnvironment(workspace: Workspace, files: string[]): Promise<void> {
   const { env } = workspace.options;
-  if (env === undefined || env === "dev" || files.some((file) => overlaysOf(file).has(env))) return;
+  if (env === undefined || env === "dev" || files.some((file) => findOverlay(file, env))) return;
 
   const all = await Promise.all(files.map((file) => workspace.load(file).catch((error) => void diagnosticsOf(error))));
   const loaded = all.filter((one) => one !== undefined);

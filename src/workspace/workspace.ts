@@ -1,6 +1,7 @@
 import { basename } from "pathe";
 import { diagnosticsOf, failure, FluidError, isError } from "../base/diagnostic.ts";
 import { foldersIn, readText, realPath, shown, stat } from "../base/files.ts";
+import { noteRead } from "../base/reads.ts";
 import { didYouMean, suggestChoice } from "../base/words.ts";
 import { loadContract, type Loaded, type LoadOptions } from "../contract/load.ts";
 import type { Consume, Product, ProductExpose } from "../contract/model.ts";
@@ -43,6 +44,7 @@ export class Workspace {
   }
 
   contractsUnder(folder: string): string[] {
+    noteRead(() => ({ path: `${folder}/**/contract.fluid.yaml`, folder, stamp: () => contractsUnder(folder).join() }));
     return cached(this.#listings, folder, () => contractsUnder(folder));
   }
 

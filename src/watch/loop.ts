@@ -1,0 +1,87 @@
+import { isError } from "../base/diagnostic.ts";
+import { shown } from "../base/files.ts";
+import { succeeded } from "../build/apply.ts";
+import type { RuleResult } from "../quality/results.ts";
+import { ChangeWatcher } from "./changes.ts";
+import { type ProductState, runCycle, type Verdicts, type WatchJob } from "./cycle.ts";
+import { WorkMemory } from "./memory.ts";
+
+export interface Cycle extends Verdicts {
+  /** From 1. */
+  number: number;
+  ok: boolean;
+  /** The paths that set it off. */
+  changed: string[];
+  /** The ids of the products whose data it built, and of those that it tested. */
+  built: string[];
+  tested: string[];
+  /** Rules, builds and contracts that fail now and passed before, and the reverse. */
+  broke: string[];
+  recovered: string[];
+  seconds: number;
+}
+
+export function rulesOf({ test, steps }: ProductState): RuleResult[] {
+  return [...steps.flatMap(({ tests }) => tests), ...test?.exposes ?? []].flatMap(({ rules }) => rules);
+}
+
+export function nameOf({ id, file }: ProductState): string {
+  return id ?? shown(file);
+}
+
+/** Each thing that has a verdict in this cycle: a lasting key, a name for people, and whether it passes. */
+function* verdictsOf(state: ProductState): Iterable<[string, string, boolean]> {
+  const verdict = (
+    thing: string,
+    passed: boolean,
+  ): [string, string, boolean] => [`${state.file} ${thing}`, `${nameOf(state)}: ${thing}`, passed];
+  yield verdict("contract", !state.diagnostics.some(isError));
+  for (const result of state.steps) {
+    if (result.state !== "held") yield verdict(`${result.step.kind} ${result.step.name}`, succeeded(result));
+  }
+  for (const { exposeId, issues } of state.test?.exposes ?? []) {
+    yield verdict(
+      `data of ${exposeId}`,
+      !issues.some(({ severity }) => severity === "error"),
+    );
+  }
+  for (const [id, rules] of Map.groupBy(rulesOf(state), ({ id }) => id)) {
+    yield verdict(
+      id,
+      rules.every(({ passed }) => passed),
+    );
+  }
+}
+
+/** Runs the job, and again after each change, until the caller stops asking. */
+export async function* watch(job: WatchJob, onStart: (changed: string[]) => void = () => {}): AsyncIterable<Cycle> {
+  const memory = new WorkMemory();
+  using watcher = new ChangeWatcher(memory);
+  const reported = new WeakSet<object>();
+  const isNew = (result: object) => !reported.has(result) && Boolean(reported.add(result));
+  // A rule keeps its last verdict while a broken contract or build stops it from running.
+  const failing = new Set<string>();
+
+  for (let number = 1, changed: string[] = [];; number++, changed = await watcher.next()) {
+    onStart(changed);
+    const start = performance.now();
+    const { products, errors } = await runCycle(job, memory, number === 1);
+    const [broke, recovered]: string[][] = [[], []];
+    for (const [key, name, passed] of products.flatMap((state) => [...verdictsOf(state)])) {
+      if (passed && failing.delete(key)) recovered.push(name);
+      if (!passed && !failing.has(key) && failing.add(key) && number > 1) broke.push(name);
+    }
+    yield {
+      number,
+      ok: errors.length === 0 && products.every(({ ok }) => ok),
+      changed: [...new Set(changed.map((path) => path.replace(/\/$/, "")))],
+      built: products.filter(({ steps }) => steps.filter(isNew).some(({ written }) => written.length > 0)).map(nameOf),
+      tested: products.filter(({ test }) => test && isNew(test)).map(nameOf),
+      products,
+      errors,
+      broke,
+      recovered,
+      seconds: (performance.now() - start) / 1000,
+    };
+  }
+}

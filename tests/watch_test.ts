@@ -1,0 +1,119 @@
+import { assert, contract, expose, fileBuild, Sandbox, sqlBuild } from "./harness.ts";
+import { Watching } from "./watching.ts";
+
+const ORDERS = "orders/data/orders.csv";
+const [BRONZE, SILVER] = ["bronze.shop.orders_v1", "silver.shop.order_summary_v1"];
+const BAD_ROW = "A-1001,east,x@example.com,1.00,2026-11-06 00:00:00,paid\n";
+
+Deno.test("a change reruns what it affects, and no more", async () => {
+  using box = Sandbox.fromFixture("shop");
+  await using watching = new Watching(box, "watch");
+  const first = await watching.next();
+  assert.deepEqual([first.ok, first.built.sort()], [true, [BRONZE, SILVER]]);
+
+  const clean = box.read(ORDERS);
+  const broken = await watching.after(() => box.replace(ORDERS, clean + BAD_ROW));
+  assert.deepEqual([broken.cycle, broken.ok, broken.failing, broken.changed], [2, false, ["order_id_unique"], [
+    ORDERS,
+  ]]);
+  assert.deepEqual([broken.built.sort(), broken.broke], [[BRONZE, SILVER], [`${BRONZE}: order_id_unique`]]);
+
+  const file = "order_summary/contract.fluid.yaml";
+  const ruleEdit = await watching.after(() =>
+    box.replace(file, box.read(file).replace("threshold: 1", "threshold: 9"))
+  );
+  assert.deepEqual([ruleEdit.cycle, ruleEdit.built, ruleEdit.tested], [3, [], [SILVER]]);
+  assert.deepEqual(ruleEdit.failing.sort(), ["has_rows", "order_id_unique"]);
+
+  const mended = await watching.after(() => box.replace(ORDERS, clean));
+  assert.deepEqual([mended.cycle, mended.recovered], [4, [`${BRONZE}: order_id_unique`]]);
+  await watching.staysQuiet();
+});
+
+Deno.test("watching survives broken YAML, half-written files, bursts and deleted folders", async () => {
+  using box = Sandbox.fromFixture("shop");
+  await using watching = new Watching(box, "watch");
+  await watching.next();
+
+  const [yaml, csv] = [box.read("orders/contract.fluid.yaml"), box.read(ORDERS)];
+  box.write("orders/contract.fluid.yaml", `${yaml}\n  : [`);
+  await watching.until(({ ok, diagnostics }) => !ok && diagnostics.some(({ code }) => code === "contract_load_failed"));
+  box.write("orders/contract.fluid.yaml", yaml);
+  await watching.until(({ ok }) => ok);
+
+  box.write(ORDERS, `${csv}A-9,north,x@example.com,1.005`);
+  await watching.until(({ ok }) => !ok);
+  for (let save = 0; save < 40; save++) {
+    box.write(ORDERS, csv + BAD_ROW.replace("A-1001,east", `A-9,burst${save}`));
+    await new Promise((resolve) => setTimeout(resolve, save % 7 * 5));
+  }
+  await watching.until(async ({ ok }) =>
+    ok && (await box.rows("order_summary/out/order_summary.parquet"))[0][0] === "burst39"
+  );
+
+  for (const folder of ["orders/data", "orders"]) {
+    Deno.removeSync(box.path(folder), { recursive: true });
+    await watching.until(({ ok }) => !ok);
+    box.write("orders/contract.fluid.yaml", yaml);
+    box.write(ORDERS, csv);
+    await watching.until(({ ok, products }) => ok && products.length === 2);
+  }
+});
+
+Deno.test("fragments, overlays, new files under a glob, files named in SQL and new products are watched", async () => {
+  const rule = (
+    threshold,
+  ) => [{ id: "enough", type: "anomaly_detection", selector: "*", threshold, severity: "error" }];
+  const data = expose("data", { n: "INTEGER" });
+  data.contract.dq = { rules: { $ref: "rules.json" } };
+  using box = new Sandbox({
+    "fluid.workspace.yaml": "",
+    "a/contract.fluid.yaml": contract("a", { builds: [fileBuild("land", "in/**/*.csv")], exposes: [data] }),
+    "a/rules.json": rule(1),
+    "a/in/1.csv": "n\n1\n",
+  });
+  await using watching = new Watching(box, "watch", "--env", "dev");
+  assert.equal((await watching.next()).ok, true);
+
+  assert.deepEqual((await watching.after(() => box.replace("a/rules.json", rule(2)))).failing, ["enough"]);
+  box.replace("a/in/later/2.csv", "n\n2\n");
+  await watching.until(({ ok }) => ok);
+  box.replace("a/overlays/dev.yaml", { exposes: [{ binding: { location: { path: "out/dev.parquet" } } }] });
+  await watching.until(() => box.exists("a/out/dev.parquet"));
+
+  box.write("b/x.csv", "n\n1\n");
+  box.replace(
+    "b/contract.fluid.yaml",
+    contract("b", { builds: [sqlBuild("copy", "SELECT *, now() AS t FROM 'x.csv'")] }),
+  );
+  await watching.until(({ built }) => built.includes("b"));
+  box.replace("b/x.csv", "n\n7\n");
+  await watching.until(async () => (await box.rows("b/out/data.parquet", "SELECT n::INT FROM t"))[0][0] === 7);
+  assert.deepEqual((await watching.after(() => box.replace("a/rules.json", rule(1)))).built, []);
+});
+
+Deno.test("an upstream outside the selection is watched but not built", async () => {
+  using box = Sandbox.fromFixture("shop");
+  await using watching = new Watching(box, "watch", "order_summary");
+  assert.equal((await watching.next()).ok, false);
+  await box.succeeds("apply", "orders", "--mode", "amend-and-build");
+  assert.deepEqual((await watching.until(({ ok }) => ok)).built, [SILVER]);
+  box.edit("orders/contract.fluid.yaml", "out/orders.parquet", "out/moved.parquet");
+  await watching.until(({ ok }) => !ok);
+});
+
+Deno.test("Ctrl-C during a build leaves no partial output", async () => {
+  const slow = sqlBuild("slow", "SELECT md5(i::VARCHAR) AS h FROM range(2000000000) t(i)");
+  using box = new Sandbox({ "contract.fluid.yaml": contract("a", { builds: [slow] }) });
+  await using watching = new Watching(box, "watch");
+  const outputs = () => box.exists("out") ? [...Deno.readDirSync(box.path("out"))] : [];
+  while (outputs().length === 0) await new Promise((resolve) => setTimeout(resolve, 20));
+  assert.equal(await watching.interrupt(), 130);
+  assert.deepEqual([outputs(), [...Deno.readDirSync(box.env.TMPDIR)]], [[], []]);
+});
+
+Deno.test("watching a path that does not exist is an error", async () => {
+  using box = new Sandbox();
+  await box.fails(/no contract at nope.yaml|no contract at .*nope.yaml/, "watch", "nope.yaml");
+  await box.fails(/no contract.fluid.yaml/, "watch");
+});
