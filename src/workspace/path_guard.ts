@@ -37,9 +37,7 @@ export function inputPattern(product: Product, path: string): FilePattern {
   const pattern = path.replace(/^file:\/\//, "");
   if (isAbsolute(pattern)) return { folder: "", pattern };
   const [own, fallback] = [{ folder: product.folder, pattern }, { folder: resolve("."), pattern }];
-  return own.folder === fallback.folder || matchFiles(own).length > 0 || matchFiles(fallback).length === 0
-    ? own
-    : fallback;
+  return matchFiles(own).length > 0 || matchFiles(fallback).length === 0 ? own : fallback;
 }
 
 /** The files that a pattern matches now: at least one, and all within the product's reach. */
