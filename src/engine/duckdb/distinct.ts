@@ -34,7 +34,7 @@ export async function countDistinctByHash(
   table: Relation,
   { columns, where }: DistinctMeasure,
   rows: number,
-  hashOf = (names: string) => `hash(${names})`,
+  { hashOf = (names: string) => `hash(${names})`, budget = hashBudget() } = {},
 ): Promise<number | undefined> {
   const names = columns.map((column) => quoted(column.name));
   const hash = hashOf(names.join(", "));
@@ -44,7 +44,7 @@ export async function countDistinctByHash(
   ];
   const source = `FROM ${table.sql} WHERE ${conditions.join(" AND ")}`;
 
-  const passes = Math.max(1, Math.ceil(rows * 8 / hashBudget()));
+  const passes = Math.max(1, Math.ceil(rows * 8 / budget));
   const repeated: bigint[] = [];
   let values = 0;
   for (let pass = 0; pass < passes; pass++) {

@@ -1,0 +1,28 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { compareNumbers, plainDecimal } from "./decimal.ts";
+
+Deno.test("numbers as text compare as the doubles that they stand for", () => {
+  const double = fc.double({ noNaN: true });
+  fc.assert(
+    fc.property(
+      double,
+      double,
+      (a, b) => assert.equal(compareNumbers(String(a), String(b)), a < b ? -1 : a > b ? 1 : 0),
+    ),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+Deno.test("digits beyond a double's precision count, and NaN compares with nothing", () => {
+  assert.equal(compareNumbers("9007199254740993", "9007199254740992"), 1);
+  assert.equal(compareNumbers("1.10", "1.1"), 0);
+  assert.equal(compareNumbers("nan", "0"), NaN);
+  assert.deepEqual(["1.5e3", "-25e-3", "+.5", "1.0", "x"].map(plainDecimal), [
+    "1500",
+    "-0.025",
+    "0.5",
+    "1.0",
+    undefined,
+  ]);
+});

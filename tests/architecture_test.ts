@@ -1,0 +1,51 @@
+import { readdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { assert, ROOT } from "./harness.ts";
+
+/** From the top down. Folders on one line may not import each other. */
+const LAYERS = [
+  "cli",
+  "report",
+  "watch gateway catalog",
+  "authoring",
+  "build",
+  "quality access",
+  "engine",
+  "workspace",
+  "contract",
+  "base",
+];
+
+const SOURCE = join(ROOT, "src");
+const files = readdirSync(SOURCE, { recursive: true }).filter((file) => /(?<!_test|\.d)\.ts$/.test(file));
+const textOf = (file) => Deno.readTextFileSync(join(SOURCE, file));
+const folderOf = (file) => file.split("/")[0];
+const layerOf = (file) => LAYERS.findIndex((layer) => layer.split(" ").includes(folderOf(file)));
+
+function importsOf(file, pattern) {
+  return [...textOf(file).matchAll(pattern)].map((match) => relative(SOURCE, join(SOURCE, dirname(file), match[1])));
+}
+
+Deno.test("imports point down the layers", () => {
+  const upward = files.flatMap((file) =>
+    importsOf(file, /(?:from |import\()"(\.[^"]+)"/g)
+      .filter((target) => folderOf(target) !== folderOf(file) && layerOf(target) <= layerOf(file))
+      .map((target) => `${file} → ${target}`)
+  );
+  assert.deepEqual([upward, files.filter((file) => layerOf(file) < 0)], [[], []]);
+});
+
+Deno.test("no modules import each other's values in a circle", () => {
+  const clear = new Set();
+  function visit(file, chain) {
+    if (clear.has(file) || !files.includes(file)) return;
+    assert.ok(!chain.includes(file), [...chain, file].join(" → "));
+    for (const target of importsOf(file, /^import (?!type )[^;]*?from "(\.[^"]+)";/gm)) visit(target, [...chain, file]);
+    clear.add(file);
+  }
+  for (const file of files) visit(file, []);
+});
+
+Deno.test("nothing below the report layer prints or exits", () => {
+  assert.deepEqual(files.filter((file) => layerOf(file) > 1 && /\bconsole\.\w+\(|Deno\.exit\(/.test(textOf(file))), []);
+});
