@@ -155,7 +155,21 @@ export async function lockFile(path: string, onWait?: () => void): Promise<Dispo
   return file;
 }
 
+const SCRATCH_PREFIX = "fluid-scratch-";
 let scratch: string | undefined;
+
+/** A running process holds the lock in its scratch folder, so a free lock marks the folder of a killed one. */
+function removeAbandonedScratch(parent: string): void {
+  for (const { name, isDirectory } of Deno.readDirSync(parent)) {
+    if (!isDirectory || !name.startsWith(SCRATCH_PREFIX)) continue;
+    try {
+      using lock = Deno.openSync(join(parent, name, "lock"), { write: true });
+      if (lock.tryLockSync(true)) remove(join(parent, name));
+    } catch {
+      // It is another user's, or its process is just starting or ending.
+    }
+  }
+}
 
 /** A private folder for downloads and spilled data, removed when the process ends. */
 export function scratchFolder(): string {
@@ -163,9 +177,17 @@ export function scratchFolder(): string {
     const folder = attempt(
       "create",
       "a temporary folder (set TMPDIR)",
-      () => Deno.makeTempDirSync({ prefix: "fluid-" }),
+      () => Deno.makeTempDirSync({ prefix: SCRATCH_PREFIX }),
     );
     cleanUpLater(() => remove(folder));
+    attempt("write", folder, () => {
+      // It gets its name only once it is held.
+      const lock = Deno.openSync(join(folder, "lock.new"), { createNew: true, write: true });
+      lock.lockSync(true);
+      cleanUpLater(() => lock.close());
+      Deno.renameSync(join(folder, "lock.new"), join(folder, "lock"));
+      removeAbandonedScratch(dirname(folder));
+    });
     scratch = realPath(folder);
   }
   return scratch;

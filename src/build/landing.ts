@@ -49,6 +49,7 @@ export async function stage(
   relation: Relation,
   output: Output,
   { resources }: RunContext,
+  metadata?: Record<string, string>,
 ): Promise<Staged> {
   const { target } = output;
   const { format, file, neighbours, publish } = output.file ? localPlace(output, output.file) : await s3Place(output);
@@ -62,7 +63,7 @@ export async function stage(
   const draft = resources.use(new Draft(file));
   return {
     output,
-    rows: await writeDraft(db, relation, draft, format),
+    rows: await writeDraft(db, relation, draft, format, metadata),
     open: (options) => openFiles(target, { files: [draft.path], format, declared: columnsOf(target.expose) }, options),
     publish: () => publish(draft),
   };

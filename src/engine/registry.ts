@@ -3,6 +3,7 @@ import type { Need } from "../base/needs.ts";
 import type { ProductExpose } from "../contract/model.ts";
 import { at } from "../contract/origins.ts";
 import type { EngineEntry, OpenOptions, Table } from "./engine.ts";
+import { isS3Binding } from "./s3/binding.ts";
 
 const ENGINES: EngineEntry[] = [
   {
@@ -11,6 +12,7 @@ const ENGINES: EngineEntry[] = [
     accepts: (binding) => binding.platform === "local",
     load: async () => (await import("./duckdb/engine.ts")).duckdbEngine,
   },
+  { name: "s3", needs: ["net"], accepts: isS3Binding, load: async () => (await import("./s3/mod.ts")).s3Engine },
 ];
 
 function findEngine({ expose }: ProductExpose): EngineEntry | undefined {

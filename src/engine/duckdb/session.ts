@@ -11,14 +11,16 @@ import { familyOf } from "./types.ts";
 export interface Sandbox {
   folders?: string[];
   files?: string[];
+  /** For an isolated session: a database file to open read-only, which then takes the scratch folder's place. */
+  database?: string;
 }
 
 /** Looks into a failed statement: throws a clearer error, or returns true after a repair that makes it worth retrying. */
 export type FailureHandler = (message: string) => Promise<boolean>;
 
-async function createInstance({ folders = [], files = [] }: Sandbox): Promise<DuckDBInstance> {
+async function createInstance({ folders = [], files = [], database }: Sandbox): Promise<DuckDBInstance> {
   const limit = memoryLimit();
-  const instance = await DuckDBInstance.create(":memory:", {
+  const instance = await DuckDBInstance.create(database ?? ":memory:", {
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
     allow_persistent_secrets: "false",
@@ -28,11 +30,12 @@ async function createInstance({ folders = [], files = [] }: Sandbox): Promise<Du
     // It would answer from Parquet statistics, which may leave NaN out. We choose for ourselves when to trust them.
     disabled_optimizers: "statistics_propagation",
     ...limit && { memory_limit: `${limit}B` },
+    ...database && { access_mode: "READ_ONLY", max_temp_directory_size: "4GB" },
   });
   const connection = await instance.connect();
   await connection.run(`
     SET GLOBAL TimeZone = 'UTC';
-    SET allowed_directories = [${[...folders, scratchFolder()].map(literal).join(", ")}];
+    SET allowed_directories = [${(database ? folders : [...folders, scratchFolder()]).map(literal).join(", ")}];
     SET allowed_paths = [${files.map(literal).join(", ")}];
     SET enable_external_access = false;
     SET lock_configuration = true`);
@@ -56,7 +59,7 @@ function sharedInstance(sandbox: Sandbox): Promise<DuckDBInstance> {
   return instances.get(key)!;
 }
 
-function columnsOf(result: Pick<DuckDBResult, "columnNames" | "columnTypes">): TableColumn[] {
+export function columnsOf(result: Pick<DuckDBResult, "columnNames" | "columnTypes">): TableColumn[] {
   const types = result.columnTypes().map((type) => type.alias ?? type.toString());
   return result.columnNames().map((name, index) => ({ name, type: types[index], family: familyOf(types[index]) }));
 }
@@ -80,6 +83,11 @@ export class Session implements Disposable {
   static async open(sandbox: Sandbox = {}, { isolated = false } = {}): Promise<Session> {
     const instance = await (isolated ? createInstance(sandbox) : sharedInstance(sandbox));
     return new Session(await instance.connect(), isolated ? instance : undefined);
+  }
+
+  /** Another connection to an isolated session's database, for work that runs beside it. */
+  async sibling(): Promise<Session> {
+    return new Session(await this.ownInstance!.connect());
   }
 
   onFailure(handler: FailureHandler): void {

@@ -17,7 +17,7 @@ const VALUES = {
   UINTEGER: fc.integer({ min: 0, max: 2 ** 32 - 1 }),
   BIGINT: fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n }),
   UBIGINT: fc.bigInt({ min: 0n, max: 2n ** 64n - 1n }),
-  "DECIMAL(9,2)": fc.integer({ min: -1e8, max: 1e8 }).map((cents) => `${cents}e-2`),
+  "DECIMAL(9,2)": fc.integer({ min: -1e8, max: 1e8 }).map((cents) => (cents / 100).toFixed(2)),
   "DECIMAL(30,4)": fc.bigInt({ min: -(10n ** 25n), max: 10n ** 25n }).map((whole) => `${whole}.0625`),
   DOUBLE: fc.oneof(fc.double(), fc.constantFrom("nan", "-nan", "-0.0", "0.0", "inf")),
   VARCHAR: fc.string({ unit: "grapheme", maxLength: 4 }),

@@ -14,12 +14,21 @@ function formatOptions(format: FileFormat, target: string): string {
 }
 
 /** Writes a relation to a draft file, and returns the number of rows. JSON is written a row to a line. */
-export async function writeDraft(db: Session, relation: Relation, draft: Draft, format: FileFormat): Promise<number> {
+export async function writeDraft(
+  db: Session,
+  relation: Relation,
+  draft: Draft,
+  format: FileFormat,
+  metadata: Record<string, string> = {},
+): Promise<number> {
   // Parquet has no 128-bit integer, and DuckDB would round one to a double.
   const list = relation.columns.map(({ name, type }) =>
     /^U?HUGEINT$/.test(type) ? `CAST(${quoted(name)} AS DECIMAL(38,0)) AS ${quoted(name)}` : quoted(name)
   );
-  const options = `${formatOptions(format, draft.target)}, USE_TMP_FILE false`;
+  // Only Parquet has a place for metadata.
+  const entries = Object.entries(metadata).map(([key, value]) => `${literal(key)}: ${literal(value)}`);
+  const footer = format === "parquet" && entries.length > 0 ? `, KV_METADATA {${entries.join(", ")}}` : "";
+  const options = `${formatOptions(format, draft.target)}${footer}, USE_TMP_FILE false`;
   try {
     return await db.run(`COPY (SELECT ${list.join(", ")} FROM ${relation.sql}) TO ${literal(draft.path)} (${options})`);
   } catch (error) {
