@@ -27,10 +27,16 @@ function keysOf(root: Tree, pointer: string): Key[] {
 }
 
 function describe(value: unknown, path: Key[]): string {
-  if (isCredentialName(String(path.at(-1)))) return "The value";
+  // A secret is sometimes pasted where the name of its variable belongs.
+  if (isCredentialName(String(path.at(-1)).replace(/Env$/, ""))) return "The value";
   if (isTree(value)) return Array.isArray(value) ? "A list" : "A map";
   if (typeof value !== "string") return value === null ? "An empty value" : String(value);
   return `'${value.length > 80 ? `${value.slice(0, 77)}…` : value}'`;
+}
+
+function subjectOf(error: ErrorObject, path: Key[]): string {
+  if (error.schemaPath.includes("/propertyNames")) return "A key";
+  return typeof path.at(-1) === "number" ? "An item" : `'${path.at(-1)}'`;
 }
 
 function absentKeys(error: ErrorObject): string[] {
@@ -58,6 +64,10 @@ function explain(root: Tree, error: ErrorObject, path: Key[]): [message: string,
   switch (error.keyword) {
     case "required":
       return [`'${params.missingProperty}' is a required property`];
+    case "dependentRequired":
+      return [`'${params.missingProperty}' is a required property beside '${params.property}'`];
+    case "not":
+      return [schema["x-refused"]];
     case "additionalProperties": {
       const key = params.additionalProperty;
       return [
@@ -85,7 +95,8 @@ function explain(root: Tree, error: ErrorObject, path: Key[]): [message: string,
       return [`${value} is greater than the maximum of ${params.limit}`];
     case "minItems":
     case "minLength":
-      return [`'${path.at(-1)}' must not be empty`];
+    case "minProperties":
+      return [`${subjectOf(error, path)} must not be empty`];
     case "uniqueItems":
       return [`${describe((error.data as unknown[])[params.i], path)} is listed more than once`];
     default:

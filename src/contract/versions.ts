@@ -1,4 +1,4 @@
-export const VERSIONS = ["0.7.1", "0.7.2", "0.7.3", "0.7.4", "0.7.5"] as const;
+export const VERSIONS = ["0.7.1", "0.7.2", "0.7.3", "0.7.4", "0.7.5", "0.7.6"] as const;
 export type Version = typeof VERSIONS[number];
 
 /** The version of new contracts, and of the schema that judges a contract naming none. */

@@ -8,6 +8,7 @@ import { duplicateBuildIds, duplicateExposeIds } from "./duplicate_ids.ts";
 import { layerAndType } from "./layer_and_type.ts";
 import { semantics } from "./semantics.ts";
 import { sovereignty } from "./sovereignty.ts";
+import { unusedFields } from "./unused_fields.ts";
 
 const CHECKS: Check[] = [
   layerAndType,
@@ -18,6 +19,7 @@ const CHECKS: Check[] = [
   sovereignty,
   agentPolicy,
   semantics,
+  unusedFields,
 ];
 
 export function runChecks({ product, malformed }: Loaded, checks: Check[] = CHECKS): Diagnostic[] {

@@ -1,3 +1,4 @@
+import { catalogAuth } from "./catalog_auth.ts";
 import { schemaPolicy } from "./columns.ts";
 import {
   about,
@@ -49,7 +50,8 @@ const source = closed({
 
 const sink = closed({}, {
   format: choice("parquet csv json iceberg delta snowflake_table bigquery_table redshift_table duckdb_table"),
-  catalog: choice("rest glue nessie unity snowflake-managed hive"),
+  catalog: choice("rest glue nessie unity snowflake-managed hive", { "0.7.6": "lakekeeper polaris" }),
+  catalogAuth: since("0.7.6", catalogAuth),
   partitionBy: texts,
 });
 

@@ -1,23 +1,29 @@
+import type { TSchema } from "typebox";
 import {
   about,
   annotations,
   anyObject,
+  anything,
   choice,
   closed,
+  either,
   flag,
   integer,
   list,
   mapOf,
   matching,
+  name,
   nonEmpty,
   open,
   positive,
   refined,
+  refusing,
   set,
   shared,
   since,
   text,
   texts,
+  when,
 } from "./parts.ts";
 
 export const iamArn = matching("^arn:aws[a-z0-9-]*:iam::", "an IAM ARN");
@@ -35,6 +41,7 @@ const location = closed({}, {
   bucket: text,
   gateway: text,
   baseUrl: text,
+  host: since("0.7.6", text),
   topic: text,
   subscription: text,
   region: text,
@@ -80,6 +87,8 @@ const vectorConfig = closed({ dimensions: refined(positive, { maximum: 16000 }) 
 
 const lakeFormation = closed({}, {
   registerLocation: flag,
+  bucketPolicy: since("0.7.6", choice("cross-account none all-grantees")),
+  maskedViews: since("0.7.6", closed({ definer: text, validationConnection: text }, {})),
   grants: list(closed({
     principal: iamArn,
     permissions: nonEmpty(set(
@@ -93,27 +102,74 @@ const lakeFormation = closed({}, {
   ),
 });
 
+const tenancy = choice("isolated shared");
+
+export const packaging = shared(
+  "packaging",
+  closed({}, {
+    mode: tenancy,
+    pool: name,
+    poolManifest: name,
+    containers: closed({}, {
+      bucket: tenancy,
+      database: tenancy,
+      dataset: tenancy,
+      schema: tenancy,
+      warehouse: tenancy,
+      cluster: tenancy,
+    }),
+  }),
+);
+
+const KMS_KEYS = [
+  "product|none",
+  "(alias|arn:aws[a-z-]*:kms:[a-z0-9-]+:[0-9]{12}:(key|alias))/[A-Za-z0-9/_-]{1,250}",
+  "projects/[a-z0-9.:-]{1,100}/locations/[a-z0-9-]{1,63}/keyRings/[A-Za-z0-9_-]{1,63}/cryptoKeys/[A-Za-z0-9_-]{1,63}",
+];
+const kms = matching(`^(${KMS_KEYS.join("|")})$`, "'product', 'none', or the name of an AWS or Google Cloud KMS key");
+const gcpMember = matching("^(user|group|serviceAccount|domain):.+$", "a Google Cloud member");
+const identities = <T extends TSchema>(one: T, noun: string) =>
+  mapOf(either(one, set(one), `${noun}, or a list of different ones`));
+const serializer = choice("json avro protobuf xml avro-confluent json-confluent");
+
+/** On a cloud, keys and identities must be that cloud's. */
+function onCloud(platform: string, foreignKey: string, principals: object): object {
+  const kms = refusing(anything, foreignKey, `This is not a key of ${platform}`);
+  return when("platform", platform, { properties: { encryption: { properties: { kms } }, principals } }, "0.7.6");
+}
+
+const bindingKeys = closed({
+  platform: choice("local gcp aws azure snowflake databricks kafka kubernetes other", {
+    "0.7.4": "postgres",
+    "0.7.5": "confluent pgvector",
+  }),
+  format: choice(
+    "parquet csv json bigquery_table snowflake_table gcs_file s3_file http_api grpc_api pubsub_topic kafka_topic delta_table iceberg other",
+    {
+      "0.7.3": "snowflake_view redshift_table redshift_serverless redshift_external_schema",
+      "0.7.4": "postgres_table athena_table glue_table",
+      "0.7.5": "pgvector_table",
+    },
+  ),
+  location,
+}, {
+  properties: anyObject,
+  icebergConfig,
+  vectorConfig: since("0.7.5", vectorConfig),
+  governance: since("0.7.3", closed({}, { lakeFormation })),
+  packaging: since("0.7.6", packaging),
+  encryption: since("0.7.6", closed({}, { kms })),
+  principals: since("0.7.6", refined(identities(name, "an identity"), { propertyNames: name })),
+  serialization: since("0.7.6", closed({}, { key: serializer, value: serializer })),
+  ...annotations,
+});
+
 export const binding = shared(
   "binding",
-  closed({
-    platform: choice("local gcp aws azure snowflake databricks kafka kubernetes other", {
-      "0.7.4": "postgres",
-      "0.7.5": "confluent pgvector",
-    }),
-    format: choice(
-      "parquet csv json bigquery_table snowflake_table gcs_file s3_file http_api grpc_api pubsub_topic kafka_topic delta_table iceberg other",
-      {
-        "0.7.3": "snowflake_view redshift_table redshift_serverless redshift_external_schema",
-        "0.7.4": "postgres_table athena_table glue_table",
-        "0.7.5": "pgvector_table",
-      },
-    ),
-    location,
-  }, {
-    properties: anyObject,
-    icebergConfig,
-    vectorConfig: since("0.7.5", vectorConfig),
-    governance: since("0.7.3", closed({}, { lakeFormation })),
-    ...annotations,
+  refined(bindingKeys, {
+    allOf: [
+      onCloud("gcp", "^(alias/|arn:)", identities(gcpMember, "a member such as group:NAME")),
+      onCloud("aws", "^projects/", identities(iamArn, "an IAM ARN")),
+    ],
   }),
 );

@@ -8,6 +8,7 @@ import {
   closed,
   either,
   exposeAddress,
+  forbidden,
   identifier,
   list,
   mapOf,
@@ -20,6 +21,7 @@ import {
   since,
   text,
   texts,
+  when,
 } from "./parts.ts";
 
 const textOrTexts = either(text, texts, "text or a list of text");
@@ -71,22 +73,26 @@ export const multiStage = shared(
   }),
 );
 
+const trigger = open({}, {
+  type: choice("schedule event manual dependency dataset schedule_and_dataset timetable", { "0.7.6": "continuous" }),
+  schedule: text,
+  event: text,
+  condition: text,
+  datasets: list(
+    either(text, open(exposeAddress, { versionConstraint: text }), "text, or a productId with an exposeId"),
+  ),
+  datasetsOperator: choice("any all"),
+  cron: text,
+  timezone: text,
+  timetable: anyObject,
+});
+
+const unscheduled = forbidden(["cron", "schedule", "datasets", "event", "timetable"], "a continuous trigger");
+
 const execution = shared(
   "execution",
   closed({}, {
-    trigger: open({}, {
-      type: choice("schedule event manual dependency dataset schedule_and_dataset timetable"),
-      schedule: text,
-      event: text,
-      condition: text,
-      datasets: list(
-        either(text, open(exposeAddress, { versionConstraint: text }), "text, or a productId with an exposeId"),
-      ),
-      datasetsOperator: choice("any all"),
-      cron: text,
-      timezone: text,
-      timetable: anyObject,
-    }),
+    trigger: refined(trigger, { allOf: [when("type", "continuous", unscheduled, "0.7.6")] }),
     runtime: open({}, {
       resources: open({}, { cpu: text, memory: text, disk: text }),
       timeout: text,
@@ -121,7 +127,10 @@ const buildFields = closed({}, {
     choice("hybrid-reference embedded-logic multi-stage", { "0.7.3": "acquisition" }),
   ),
   engine: either(
-    choice("dbt sql python spark glue custom", { "0.7.3": "duckdb airbyte meltano dlt kafka-connect debezium" }),
+    choice("dbt sql python spark glue custom", {
+      "0.7.3": "duckdb airbyte meltano dlt kafka-connect debezium",
+      "0.7.6": "flink",
+    }),
     matching("^dbt-[a-z0-9]+([_-][a-z0-9]+)*$", "a dbt adapter"),
     "an engine of this fluidVersion, such as sql, dbt or dbt-ADAPTER",
   ),

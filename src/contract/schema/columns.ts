@@ -2,6 +2,8 @@ import { TYPE_NAMES } from "../column_types.ts";
 import {
   about,
   annotations,
+  anyObject,
+  anything,
   choice,
   closed,
   duration,
@@ -30,6 +32,23 @@ const columnType = refined(
   { examples: TYPE_NAMES.map((type) => type.toUpperCase()) },
 );
 
+const columnCheck = refined(
+  open({}, {
+    id: matching("^[A-Za-z0-9_-]+$", "an id (letters, digits, '_' and '-')"),
+    type: choice("text library sql custom"),
+    metric: choice("nullValues missingValues invalidValues duplicateValues rowCount"),
+    arguments: anyObject,
+    query: text,
+    engine: text,
+    implementation: anything,
+    dimension: choice("accuracy completeness conformity consistency coverage timeliness uniqueness"),
+    description: text,
+    severity: text,
+    unit: text,
+  }),
+  { minProperties: 1 },
+);
+
 export const column = shared(
   "column",
   closed({
@@ -48,6 +67,7 @@ export const column = shared(
     businessName: text,
     businessDefinition: text,
     validationRules: list(closed({}, { type: choice("range regex enum custom"), constraint: text, message: text })),
+    quality: since("0.7.6", list(columnCheck)),
     ...annotations,
   }),
 );
@@ -80,6 +100,7 @@ export const exposeContract = shared(
   "exposeContract",
   refined(
     closed({}, {
+      id: since("0.7.6", name),
       schema: about("The columns.", list(column)),
       schemaSignature: matching("^sha256:[0-9a-fA-F]{64}$", "'sha256:' followed by 64 hex digits"),
       schemaPolicy: since(

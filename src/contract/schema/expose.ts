@@ -39,15 +39,14 @@ export const qos = shared(
   }),
 );
 
-export const lifecycle = shared(
-  "lifecycle",
-  closed({}, {
-    state: choice("preview active deprecated retired"),
-    retention: duration,
-    deprecationPolicy: closed({}, { noticePeriod: duration, contact: text, replacement: text, ...annotations }),
-    ...annotations,
-  }),
-);
+const lifecycleKeys = {
+  state: choice("preview active deprecated retired"),
+  retention: duration,
+  deprecationPolicy: closed({}, { noticePeriod: duration, contact: text, replacement: text, ...annotations }),
+  ...annotations,
+};
+
+export const lifecycle = shared("lifecycle", closed({}, lifecycleKeys));
 
 export const docs = shared(
   "docs",
@@ -95,6 +94,7 @@ const semantics = shared(
     entities: list(closed({ name: text, type: choice("primary foreign unique natural") }, computed)),
     measures: list(closed({ name: text, agg: choice("sum avg count count_distinct min max median percentile") }, {
       ...computed,
+      aggParams: since("0.7.6", closed({}, { percentile: ratio, useDiscretePercentile: flag })),
       aggTimeDimension: text,
       nonAdditiveDimension: closed({}, { name: text, windowChoice: choice("min max") }),
       createMetric: flag,
@@ -146,7 +146,7 @@ export const expose = shared(
     version: semver,
     qos,
     policy: exposePolicy,
-    lifecycle,
+    lifecycle: closed({}, { ...lifecycleKeys, expire: since("0.7.6", flag) }),
     observability,
     docs,
     semantics: since("0.7.2", about("The measures, metrics and dimensions that agents may query.", semantics)),

@@ -15,11 +15,11 @@ export function jsonSchema(version: Version): Node {
 
     const { "x-since": _, "x-shared": id, "x-before": before, "x-values-since": values, properties, ...rest } =
       source as Node;
-    const node: Node = Object.fromEntries(Object.entries(rest).map(([key, value]) => [key, convert(value)]));
     if (before && isLater(before.version)) {
-      const { version: _, ...keywords } = before;
-      Object.assign(node, keywords);
+      return convert({ "x-shared": id, description: rest.description, ...before.schema });
     }
+    const node: Node = Object.fromEntries(Object.entries(rest).map(([key, value]) => [key, convert(value)]));
+    if (node.allOf?.length === 0) delete node.allOf;
 
     // Kept so that a diagnostic can name the version that a key or value needs.
     const newer: Node = {};

@@ -19,6 +19,7 @@ import {
   shared,
   text,
   texts,
+  when,
 } from "./parts.ts";
 
 const airflowId = matching("^[a-z0-9_]([a-z0-9_.-]*[a-z0-9_])?$", "an identifier in lower case");
@@ -71,10 +72,7 @@ const task = shared(
   "airflowTask",
   refined(taskFields, {
     allOf: [
-      {
-        if: { properties: { type: { const: "provider_action" } }, required: ["type"] },
-        then: { required: ["provider", "action", "params"] },
-      },
+      when("type", "provider_action", { required: ["provider", "action", "params"] }),
       paramsFor("fluid_execute", "FluidExecute", open({ contract_path: text }, { build_id: text })),
       paramsFor("bash", "Bash", needsEither("bash_command", "command")),
       paramsFor("python", "Python", needsEither("python_callable", "callable")),

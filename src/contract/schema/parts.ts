@@ -29,6 +29,11 @@ export const about = <T extends TSchema>(description: string, schema: T) => refi
 /** A key that older versions lack. */
 export const since = <T extends TSchema>(version: Version, schema: T) => refined(schema, { "x-since": version });
 
+/** A key whose schema was another one before `version`. */
+export function changedIn<T extends TSchema>(version: Version, before: TSchema, after: T) {
+  return refined(after, { "x-before": { version, schema: before } });
+}
+
 /** A schema that is published once, under `$defs`. */
 export const shared = <T extends TSchema>(id: string, schema: T) => refined(schema, { "x-shared": id });
 
@@ -77,22 +82,36 @@ export function needsEither(a: string, b: string): object {
   return { anyOf: [{ required: [a] }, { required: [b] }], "x-needs": `'${a}' or '${b}'` };
 }
 
+/** Text that must not match a pattern. `reason` is the whole diagnostic. */
+export function refusing<T extends TSchema>(schema: T, pattern: string, reason: string) {
+  return refined(schema, { not: { pattern }, "x-refused": reason });
+}
+
+/** Keywords that rule out some keys, because they do not go with `other`. */
+export function forbidden(keys: string[], other: string): object {
+  const refusal = (key: string) => [key, { not: {}, "x-refused": `'${key}' does not go with ${other}` }];
+  return { properties: Object.fromEntries(keys.map(refusal)) };
+}
+
+/** An item for `allOf`, which applies `then` to objects whose `key` has this value. */
+export function when(key: string, value: string, then: object, version?: Version): object {
+  return { if: { properties: { [key]: { const: value } }, required: [key] }, then, "x-since": version };
+}
+
 export const texts = list(text);
 
 export const identifier = shared(
   "identifier",
-  refined(
+  changedIn(
+    "0.7.3",
+    matching(
+      "^[a-z0-9_]([a-z0-9_.-]*[a-z0-9_])?$",
+      "an identifier (lower-case letters, digits and '_', with '.' and '-' inside)",
+    ),
     matching(
       "^[A-Za-z0-9_]([A-Za-z0-9_.-]*[A-Za-z0-9_])?$",
       "an identifier (letters, digits and '_', with '.' and '-' inside)",
     ),
-    {
-      "x-before": {
-        version: "0.7.3",
-        pattern: "^[a-z0-9_]([a-z0-9_.-]*[a-z0-9_])?$",
-        "x-expects": "an identifier (lower-case letters, digits and '_', with '.' and '-' inside)",
-      },
-    },
   ),
 );
 

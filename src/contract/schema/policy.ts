@@ -3,6 +3,7 @@ import {
   about,
   annotations,
   anyObject,
+  changedIn,
   choice,
   closed,
   count,
@@ -10,13 +11,17 @@ import {
   list,
   mapOf,
   matching,
+  name,
   nonEmpty,
   open,
   positive,
+  refined,
   set,
   shared,
+  since,
   text,
   texts,
+  when,
 } from "./parts.ts";
 
 const useCases = set(choice(
@@ -44,6 +49,37 @@ export const agentPolicy = shared(
   }),
 );
 
+const columnRestriction = refined(
+  closed({}, {
+    principal: text,
+    columns: texts,
+    access: choice("allow deny", { "0.7.6": "mask" }),
+    mask: since("0.7.6", choice("last_four first_four nullify")),
+    ...annotations,
+  }),
+  {
+    allOf: [when("access", "mask", { required: ["mask"] }, "0.7.6"), {
+      if: { required: ["mask"] },
+      then: open({ access: choice("mask") }, {}),
+      "x-since": "0.7.6",
+    }],
+  },
+);
+
+const rowFilter = closed({ principal: text, where: name }, {
+  name: matching("^[a-z][a-z0-9_]{0,62}$", "a name (up to 63 lower-case letters, digits and '_')"),
+  description: text,
+});
+
+const variableName = matching("^[A-Z_][A-Z0-9_]{0,127}$", "the name of an environment variable, in capitals");
+const keptCharacters = refined(count, { maximum: 64 });
+
+// Before 0.7.6 these keys may hold anything, so their type promises nothing.
+const maskingParams = refined(
+  anyObject,
+  open({}, { saltEnv: variableName, keyEnv: variableName, keepFirst: keptCharacters, keepLast: keptCharacters }),
+);
+
 export const exposePolicy = shared(
   "exposePolicy",
   closed({}, {
@@ -51,15 +87,14 @@ export const exposePolicy = shared(
     authz: closed({}, {
       readers: texts,
       writers: texts,
-      columnRestrictions: list(
-        closed({}, { principal: text, columns: texts, access: choice("allow deny"), ...annotations }),
-      ),
+      columnRestrictions: list(columnRestriction),
+      rowFilters: since("0.7.6", list(rowFilter)),
       ...annotations,
     }),
     privacy: closed({}, {
       masking: list(closed(
         { column: text, strategy: choice("mask hash tokenize encrypt k_anonymity") },
-        { params: anyObject, ...annotations },
+        { params: changedIn("0.7.6", anyObject, maskingParams), ...annotations },
       )),
       rowLevelPolicy: closed({ expression: text }, annotations),
       ...annotations,

@@ -1,4 +1,4 @@
-import { binding } from "./binding.ts";
+import { binding, packaging } from "./binding.ts";
 import { build } from "./build.ts";
 import { dataClass, docs, expose, lifecycle, qos } from "./expose.ts";
 import { orchestration } from "./orchestration.ts";
@@ -6,21 +6,26 @@ import {
   about,
   annotations,
   anyObject,
+  anything,
+  changedIn,
   choice,
   closed,
   count,
   duration,
+  either,
   exposeAddress,
   flag,
   identifier,
   integer,
   list,
   mapOf,
+  matching,
   name,
   nonEmpty,
   number,
   open,
   ratio,
+  refined,
   semver,
   set,
   shared,
@@ -43,6 +48,10 @@ const metadata = shared(
     ),
     classification: since("0.7.3", dataClass),
     experimental: since("0.7.3", set(text)),
+    team: since(
+      "0.7.6",
+      closed({}, { name: text, members: list(closed({ username: text }, { name: text, role: text, email: text })) }),
+    ),
     createdAt: text,
     businessContext: closed({}, { domain: text, subdomain: text, businessCapability: text, valueStream: text }),
     provenance: open({}, {
@@ -57,18 +66,27 @@ const metadata = shared(
 
 const consume = shared(
   "consume",
-  closed(exposeAddress, {
-    versionConstraint: text,
-    qosExpectations: closed({}, {
-      freshnessMax: duration,
-      maxStaleness: duration,
-      minCompleteness: ratio,
+  refined(
+    closed(exposeAddress, {
+      contractId: since("0.7.6", text),
+      upstreamWorkspace: since("0.7.6", name),
+      upstreamDigest: since(
+        "0.7.6",
+        matching("^sha256:[0-9a-f]{64}$", "'sha256:' followed by 64 lower-case hex digits"),
+      ),
+      versionConstraint: text,
+      qosExpectations: closed({}, {
+        freshnessMax: duration,
+        maxStaleness: duration,
+        minCompleteness: ratio,
+        ...annotations,
+      }),
+      requiredPolicies: texts,
+      purpose: text,
       ...annotations,
     }),
-    requiredPolicies: texts,
-    purpose: text,
-    ...annotations,
-  }),
+    { allOf: [{ dependentRequired: { upstreamWorkspace: ["upstreamDigest"] }, "x-since": "0.7.6" }] },
+  ),
 );
 
 const fieldMapping = closed({ sourceField: text, targetField: text }, {
@@ -133,6 +151,29 @@ const environment = shared(
   }),
 );
 
+const consumer = closed({ name: identifier, type: choice("dashboard notebook analysis ml application") }, {
+  label: text,
+  owner: closed({}, { team: text, email: text }),
+  url: text,
+  maturity: choice("high medium low"),
+  description: text,
+  exposeIds: list(identifier),
+});
+
+// Loading joins the parts into one text, so the rest of the program sees only text.
+const description = refined(
+  anything as unknown as typeof text,
+  changedIn(
+    "0.7.6",
+    text,
+    either(
+      text,
+      closed({}, { purpose: text, usage: text, limitations: text }),
+      "text, or a map of purpose, usage and limitations",
+    ),
+  ),
+);
+
 export const product = closed({
   fluidVersion: about("The version of the FLUID standard that this contract follows.", text),
   kind: choice("DataProduct MLPipeline"),
@@ -141,7 +182,7 @@ export const product = closed({
   metadata,
   exposes: about("The data that this product offers.", nonEmpty(list(expose))),
 }, {
-  description: text,
+  description,
   domain: text,
   consumes: about("Other products' exposes that this one reads.", list(consume)),
   builds: about("How the exposes are made.", list(build)),
@@ -158,5 +199,7 @@ export const product = closed({
   extensions: since("0.7.3", anyObject),
   retention: since("0.7.3", closed({}, { runState: duration, runLogs: duration, lineage: duration, dlq: duration })),
   governance: since("0.7.3", governance),
+  packaging: since("0.7.6", packaging),
+  consumers: since("0.7.6", about("The dashboards, notebooks and applications that use this product.", list(consumer))),
   ...annotations,
 });
