@@ -25,7 +25,7 @@ export function filesUnder(folder: string): string[] {
     .map((entry) => join(entry.parentPath, entry.name));
 }
 
-const addonBesideProgram: Plugin = {
+export const addonBesideProgram: Plugin = {
   name: "duckdb-addon",
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^@duckdb\/node-bindings$/ }, () => ({ path: "addon.cjs", namespace: "duckdb" }));

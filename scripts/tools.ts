@@ -32,6 +32,9 @@ export async function pythonTool(name: string, packages: string[]): Promise<stri
 
 export const referenceTool = () => pythonTool("reference", ["data-product-forge[local]==0.18.1"]);
 export const latestReferenceTool = () => pythonTool("reference-latest", ["data-product-forge[local]==0.23.0"]);
+export const datacontractTool = () => pythonTool("datacontract", ["datacontract-cli[duckdb]==1.2.8"]);
+export const dbtTool = () => pythonTool("dbt", ["dbt-core==1.10.15", "dbt-duckdb==1.10.0"]);
+export const sodaTool = () => pythonTool("soda", ["soda-core-duckdb", "setuptools"]);
 
 export function findOnPath(program: string): string | undefined {
   return (Deno.env.get("PATH") ?? "").split(delimiter).map((folder) => join(folder, program)).find(existsSync);
