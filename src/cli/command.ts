@@ -10,8 +10,8 @@ export interface Command<F extends Flags = Flags> {
   details?: string;
   /** Whole command lines, shown in the help and the command reference. */
   examples: [string, ...string[]];
-  /** The positional arguments. `name` is their placeholder, such as `CONTRACT` or `CONTRACT WHAT`. */
-  args?: { name: string; brief: string; min?: number; max?: number };
+  /** The positional arguments. `name` is their placeholder, such as `CONTRACT` or `CONTRACT WHAT`; shells complete `words`. */
+  args?: { name: string; brief: string; min?: number; max?: number; words?: string[] };
   flags: F;
   /** One-letter names, such as `{ q: "quiet" }`. */
   aliases?: Record<string, keyof F & string>;

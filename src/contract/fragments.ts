@@ -15,7 +15,12 @@ function fragmentRoot(contractFolder: string): string {
 }
 
 /** Reads a file, and replaces each `{$ref: file#/pointer}` in it with what that names. */
-export function readWithFragments(file: string, contractFolder: string, read: ReadDocument): unknown {
+export function readWithFragments(
+  file: string,
+  contractFolder: string,
+  read: ReadDocument,
+  exists = (path: string) => stat(path)?.isFile === true,
+): unknown {
   const { value, text } = read(file);
   if (!text.includes("$ref")) return value;
 
@@ -49,7 +54,7 @@ export function readWithFragments(file: string, contractFolder: string, read: Re
     const link = `${path}#${pointer}`;
     if (chain.includes(link)) throw refused("the fragments form a cycle");
     if (chain.length > MAX_NESTING) throw refused(`fragments nest more than ${MAX_NESTING} deep`);
-    if (!stat(path)?.isFile) throw refused(`${shown(path)} does not exist`);
+    if (!exists(path)) throw refused(`${shown(path)} does not exist`);
 
     if (!documents.has(path)) documents.set(path, read(path));
     let target = documents.get(path)!.value;

@@ -18,6 +18,8 @@ export interface LoadOptions {
   schemaVersion?: Version;
   /** Supplies the files, for contracts that are not on disk as they stand. */
   read?: ReadDocument;
+  /** Whether `read` has this fragment, where the disk cannot tell. */
+  exists?: (path: string) => boolean;
 }
 
 export interface Loaded {
@@ -40,7 +42,7 @@ export async function loadContract(path: string, options: LoadOptions = {}): Pro
     readWithFragments(from, folder, (part) => {
       files.push(part);
       return (options.read ?? readDocument)(part);
-    });
+    }, options.exists);
 
   let root = readMap(file);
   if (!isMap(root)) {
@@ -77,6 +79,8 @@ export async function checkSchema(
     const hint = `Move these settings to overlays/${home.env}.yaml.`;
     diagnostics.push(finding("warning", "environments_ignored", message, at(root, root.environments, home.env), hint));
   }
+  // From 0.7.6 a description may come in parts. All that show one want a single text.
+  if (isMap(root.description)) root.description = Object.values(root.description).join("\n\n");
   const malformed = errors.filter((error) => error.keyword === "type" || error.keyword === "required")
     .map((error) => error.instancePath.split("/")[1] ?? error.params.missingProperty);
   return { product: { ...home, contract: root as Contract, version }, diagnostics, malformed: new Set(malformed) };

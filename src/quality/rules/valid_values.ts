@@ -1,23 +1,5 @@
+import { allowedValues } from "../../contract/allowed_values.ts";
 import { type RuleType, selectedColumn, Unevaluable } from "../rule.ts";
-
-// A value is quoted, or runs to a comma. A full stop ends the list only at the end of a sentence, so `1.10` is whole.
-const VALUE = /\s*(?:"((?:[^"]|"")*)"|'((?:[^']|'')*)'|((?:[^,.]|\.(?!\s|$))*))\s*(,|\.(?=\s|$)|$)/y;
-
-/** The list in a description such as `status valid values: paid, refunded.` */
-export function allowedValues(description = ""): string[] {
-  const marker = /(^|\s)valid values:/i.exec(description);
-  if (!marker) return [];
-  const values: string[] = [];
-  VALUE.lastIndex = marker.index + marker[0].length;
-  for (let end = ","; end === ",";) {
-    const [, doubleQuoted, singleQuoted, bare, separator] = VALUE.exec(description)!;
-    const value = doubleQuoted?.replaceAll('""', '"') ?? singleQuoted?.replaceAll("''", "'") ??
-      (bare.trim() || undefined);
-    if (value !== undefined) values.push(value);
-    end = separator;
-  }
-  return values;
-}
 
 export const validValues: RuleType = {
   parse(rule) {
