@@ -25,14 +25,21 @@ export function filesUnder(folder: string): string[] {
     .map((entry) => join(entry.parentPath, entry.name));
 }
 
+/** What DuckDB's JavaScript gets in place of these modules. */
+const DUCKDB_MODULES: Record<string, string> = {
+  "@duckdb/node-bindings": "process.dlopen(module, `${programFolder}/duckdb.node`);",
+  // It asks only for the byte order, which is the same on all our targets, and Node's module is slow to load.
+  os: 'exports.endianness = () => "LE";',
+};
+
 export const addonBesideProgram: Plugin = {
   name: "duckdb-addon",
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^@duckdb\/node-bindings$/ }, () => ({ path: "addon.cjs", namespace: "duckdb" }));
-    onLoad(
-      { filter: /./, namespace: "duckdb" },
-      () => ({ contents: "process.dlopen(module, `${programFolder}/duckdb.node`);" }),
+    onResolve(
+      { filter: /^(@duckdb\/node-bindings|os)$/ },
+      ({ path, importer }) => path !== "os" || importer.includes("@duckdb") ? { path, namespace: "duckdb" } : undefined,
     );
+    onLoad({ filter: /./, namespace: "duckdb" }, ({ path }) => ({ contents: DUCKDB_MODULES[path] }));
   },
 };
 
