@@ -166,7 +166,7 @@ export async function makePlan(workspace: Workspace, chosen: Product[], options:
   checkBuildId(chosen, options);
   const isChosen = new Set(chosen);
   const products = (await withUpstreams(workspace, chosen)).filter((product) =>
-    options.upstream || isChosen.has(product)
+    isChosen.has(product) || (options.upstream && !product.catalog)
   );
   const steps: Step[] = [];
   for (const product of products) {

@@ -29,6 +29,8 @@ export interface Product {
   /** The schema that judged it. */
   version: Version;
   env?: string;
+  /** The catalog that it came from, if it is someone else's. Such a product is read, and never built. */
+  catalog?: string;
 }
 
 /** An expose with the product that gives its paths a meaning. */

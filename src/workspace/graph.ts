@@ -8,7 +8,8 @@ const upstreamCache = new WeakMap<Product, Promise<Product[]>>();
 export function upstreamsOf(workspace: Workspace, product: Product): Promise<Product[]> {
   async function find(): Promise<Product[]> {
     const upstreams = new Set<Product>();
-    for (const entry of product.contract.consumes ?? []) {
+    // What a catalog's product consumes is its owner's concern.
+    for (const entry of product.catalog ? [] : product.contract.consumes ?? []) {
       await workspace.upstreamProduct(product, entry).then((upstream) => upstreams.add(upstream), diagnosticsOf);
     }
     return [...upstreams];

@@ -130,7 +130,8 @@ export class Workspace {
     const advice = this.rootOf(consumer.folder)
       ? "Add its contract.fluid.yaml to the workspace, or its folder to FLUID_UPSTREAM_CONTRACTS."
       : `Put an empty ${WORKSPACE_FILE} in the folder that holds both products.`;
-    const message = `The upstream ${productId} was not found. Searched: ${folders.join(", ")}`;
+    const places = [...folders, ...this.options.findElsewhere ? ["the folder catalogs"] : []];
+    const message = `The upstream ${productId} was not found. Searched: ${places.join(", ")}`;
     const others = known.filter((id) => id !== consumer.contract.id && id !== productId);
     throw refused("upstream_not_found", message, didYouMean(productId, others) ?? advice);
   }
