@@ -52,8 +52,12 @@ export function entriesOf(folder: string): Deno.DirEntry[] {
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
+export function readBytes(path: string): Uint8Array<ArrayBuffer> {
+  return attempt("read", path, () => Deno.readFileSync(path));
+}
+
 export function readText(path: string): string {
-  const bytes = attempt("read", path, () => Deno.readFileSync(path));
+  const bytes = readBytes(path);
   try {
     return utf8.decode(bytes);
   } catch {

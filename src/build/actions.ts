@@ -43,7 +43,7 @@ async function forecast({ options }: Plan, step: Step, running: Set<Step>) {
 
   const parts = await fingerprintOf(task);
   const feeder = step.after.find((other) => other.build && running.has(other));
-  const reason = forcedBy(options) ?? new BuildHistory(step.product, step.name).reasonToRun(task, parts) ??
+  const reason = forcedBy(options) ?? await new BuildHistory(step.product, step.name).reasonToRun(task, parts) ??
     (feeder && `'${feeder.name}' runs before it`);
   return {
     will_run: reason !== undefined,

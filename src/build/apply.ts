@@ -2,7 +2,7 @@ import { type Diagnostic, diagnosticsOf, failure, isError } from "../base/diagno
 import { lockFile, removeDrafts } from "../base/files.ts";
 import type { Product, ProductExpose } from "../contract/model.ts";
 import { type ExposeResult, passes } from "../quality/results.ts";
-import { fingerprintOf, outlastTick } from "./fingerprint.ts";
+import { fingerprintOf, settleInputs } from "./fingerprint.ts";
 import { forcedBy, type Plan, type Step } from "./plan.ts";
 import { BuildHistory, lockPath, newRunId } from "./state.ts";
 import type { Staged, Task } from "./task.ts";
@@ -84,7 +84,7 @@ async function runBuild(plan: Plan, task: Task, result: StepResult, observer: Ap
 
   const history = new BuildHistory(step.product, step.name);
   const fingerprint = await fingerprintOf(task);
-  result.reason = forcedBy(plan.options) ?? history.reasonToRun(task, fingerprint);
+  result.reason = forcedBy(plan.options) ?? await history.reasonToRun(task, fingerprint);
   if (result.reason === undefined) {
     result.state = "unchanged";
     await audit(plan, result, step.targets);
@@ -93,7 +93,7 @@ async function runBuild(plan: Plan, task: Task, result: StepResult, observer: Ap
 
   observer.started?.(step);
   const [runId, startedAt] = [newRunId(), new Date()];
-  await outlastTick(fingerprint);
+  await settleInputs(task, fingerprint);
   try {
     const varies = await runTask(plan, task, result, runId, () => history.forget());
     if (succeeded(result)) history.remember(task, fingerprint, varies);

@@ -1,5 +1,5 @@
 import { sha256 } from "../base/digest.ts";
-import { stat } from "../base/files.ts";
+import { readBytes, stampOf, stat } from "../base/files.ts";
 import { matchFiles } from "../base/glob.ts";
 import { BUILD_ID } from "../base/version.ts";
 import { columnsOf } from "../contract/model.ts";
@@ -12,40 +12,53 @@ export interface Fingerprint {
   definition: string;
   /** By input name. */
   inputs: Record<string, string>;
-  /** When an input last changed, in milliseconds. It is not compared. */
-  newest: number;
+  /** By path: the hashes of inputs that were too fresh for their stamps to be trusted. */
+  contents: Record<string, string>;
 }
 
-/** The change time is part of it because programs can set the modification time back, but not that. */
-export function fileStamp(path: string): { text: string; changed: number } {
-  const info = stat(path);
-  const changed = (info?.ctime ?? info?.mtime)?.getTime() ?? 0;
-  return { text: info ? `${path} ${info.size} ${info.mtime?.getTime()} ${changed} ${info.ino}` : "", changed };
+export function fileStamp(path: string): string {
+  const stamp = stampOf(stat(path));
+  return stamp && `${path} ${stamp}`;
 }
 
 export async function fingerprintOf(task: Task): Promise<Fingerprint> {
   const inputs: [string, string][] = [];
-  let newest = 0;
   for (const { name, files } of task.inputs) {
     const stamps = files ? matchFiles(files).map(fileStamp) : [];
-    for (const { changed } of stamps) newest = Math.max(newest, changed);
-    inputs.push([name, stamps.length === 1 ? stamps[0].text : await sha256(stamps.map(({ text }) => text).join("\n"))]);
+    inputs.push([name, stamps.length === 1 ? stamps[0] : await sha256(stamps.join("\n"))]);
   }
   // An upstream's declared types decide how its text files are read.
   const readAs = task.inputs.map(({ expose }) =>
     expose && columnsOf(expose.expose).map(({ name, type }) => [name, type])
   );
   const definition = await sha256(JSON.stringify([task.definition, task.outputs.map(outputDefinition), readAs]));
-  return { program: BUILD_ID, definition, inputs: Object.fromEntries(inputs), newest };
+  return { program: BUILD_ID, definition, inputs: Object.fromEntries(inputs), contents: {} };
 }
 
-/** File times move in ticks, so a second edit in the tick of the first would go unseen. */
-const TICK_MS = 11;
+/** Deno gives change times in whole seconds, and some file systems keep them no finer than this. */
 const COARSE_TICK_MS = 2000;
+const MAX_HASHED_BYTES = 64 * 1024 * 1024;
 
-/** Waits until any further edit of the inputs is sure to change their stamps. Read them only after this. */
-export async function outlastTick({ newest }: Fingerprint): Promise<void> {
-  const tick = newest % 1000 === 0 ? COARSE_TICK_MS : TICK_MS;
-  const wait = Math.min(newest + tick - Date.now(), tick);
+export async function contentHash(path: string): Promise<string> {
+  return stat(path) ? await sha256(readBytes(path)) : "";
+}
+
+/**
+ * Makes sure that any further edit of the inputs will be noticed. Read them only after this. A file so fresh that its
+ * times might not tell gets its content hashed into the fingerprint; if that would be slow, its tick is waited out.
+ */
+export async function settleInputs(task: Task, fingerprint: Fingerprint): Promise<void> {
+  let [wait, hashed] = [0, 0];
+  for (const { files, expose } of task.inputs) {
+    for (const path of files ? matchFiles(files) : []) {
+      const info = stat(path);
+      const left = Math.min(Number(info?.ctime ?? info?.mtime ?? 0) + COARSE_TICK_MS - Date.now(), COARSE_TICK_MS);
+      if (!info || left <= 0) continue;
+      // A build replaces its output with a new file, which a stamp always shows.
+      if (expose?.product.contract.builds?.length) continue;
+      if ((hashed += info.size) <= MAX_HASHED_BYTES) fingerprint.contents[path] = await contentHash(path);
+      else wait = Math.max(wait, left);
+    }
+  }
   if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
 }

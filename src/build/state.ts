@@ -3,7 +3,7 @@ import { join } from "pathe";
 import { entriesOf, isDraft, readText, remove, removeDrafts, shown, stat, writeText } from "../base/files.ts";
 import { withoutSecretValues } from "../base/secrets.ts";
 import type { Product } from "../contract/model.ts";
-import { fileStamp, type Fingerprint } from "./fingerprint.ts";
+import { contentHash, fileStamp, type Fingerprint } from "./fingerprint.ts";
 import type { Task } from "./task.ts";
 
 const FORMAT_VERSION = 1;
@@ -43,7 +43,7 @@ export class BuildHistory {
   }
 
   /** Why the build must run, or undefined if its definition, inputs and outputs are as its last run left them. */
-  reasonToRun(task: Task, now: Fingerprint): string | undefined {
+  async reasonToRun(task: Task, now: Fingerprint): Promise<string | undefined> {
     if (task.varies) return task.varies;
     const state = this.#state();
     if (!state) return "it has not run here yet";
@@ -55,9 +55,12 @@ export class BuildHistory {
       before.inputs[name] !== now.inputs[name]
     );
     if (changed !== undefined) return `its input '${changed}' changed`;
+    for (const [path, hash] of Object.entries(before.contents ?? {})) {
+      if (await contentHash(path) !== hash) return `its input ${shown(path)} changed`;
+    }
     for (const [index, { file, to }] of task.outputs.entries()) {
       if (!file) return `${to} is not a local file`;
-      const stamp = fileStamp(file).text;
+      const stamp = fileStamp(file);
       if (stamp !== state.outputs[index]) return `${shown(file)} ${stamp ? "was changed" : "is missing"}`;
     }
   }
@@ -69,7 +72,7 @@ export class BuildHistory {
   }
 
   remember(task: Task, fingerprint: Fingerprint, varies?: string): void {
-    const outputs = task.outputs.map(({ file }) => file ? fileStamp(file).text : "");
+    const outputs = task.outputs.map(({ file }) => file ? fileStamp(file) : "");
     const state: BuildState = { format_version: FORMAT_VERSION, fingerprint, outputs, varies };
     writeText(this.#stateFile, JSON.stringify(state), { durable: false });
   }
