@@ -1,10 +1,132 @@
-import { usageError } from "../../base/diagnostic.ts";
-import { command } from "../command.ts";
+import { CONFIG_TEMPLATE } from "../../catalog/config.ts";
+import { matching } from "../../catalog/filters.ts";
+import { type Offer, offersById, productNotFound, selectCatalogs } from "../../catalog/market.ts";
+import { offerJson, offersText, statsJson, statsText } from "../../report/market.ts";
+import { catalogsFlag, listFlag } from "../catalog_flags.ts";
+import { command, type FlagValues } from "../command.ts";
+import { choice, hidden, parsed, repeated, text, toggle, wholeNumber } from "../flags.ts";
+import { listCatalogs, readMarket, show, type View } from "../market_views.ts";
+import { notifyAll, print } from "../output.ts";
+
+const DEFAULT_LIMIT = 50;
+const LAYERS = "bronze silver gold platinum logical raw analytical operational real_time".split(" ");
+const STATUSES = "preview active deprecated retired development staging".split(" ");
+
+function dayFlag(brief: string) {
+  return parsed("YYYY-MM-DD", brief, (day) => {
+    if (/^\d{4}-\d\d-\d\d$/.test(day) && new Date(day).toJSON()?.startsWith(day)) return day;
+    throw new Error("expected a date such as 2026-01-31");
+  });
+}
+
+const flags = {
+  search: text("WORDS", "Rank by these words, in ids, names, descriptions, tags and columns"),
+  domain: listFlag("NAME", "Keep domains that contain this"),
+  owner: listFlag("NAME", "Keep owners whose team or email contains this"),
+  layer: listFlag("LAYER", "Keep this layer, such as gold", LAYERS),
+  status: listFlag("STATE", "Keep this lifecycle state, such as active", STATUSES),
+  "product-type": listFlag("TYPE", "Keep SDP, ADP or CDP products", ["SDP", "ADP", "CDP"]),
+  tags: listFlag("TAG", "Keep products with all of these tags"),
+  "min-quality": parsed("SCORE", "Keep products scored at least this, from 0 to 1", (score) => {
+    if (score.trim() && Number(score) >= 0 && Number(score) <= 1) return Number(score);
+    throw new Error("expected a number from 0 to 1, such as 0.9");
+  }),
+  "created-after": dayFlag("Keep products created on or after this day"),
+  "created-before": dayFlag("Keep products created before this day"),
+  env: text("NAME", "Show products as published for this environment"),
+  limit: wholeNumber(`Show at most this many (default: ${DEFAULT_LIMIT})`, 1),
+  offset: wholeNumber("Skip this many first"),
+  "product-id": text("ID", "Show this product"),
+  detailed: toggle("Tell the whole story: columns, rules, access and snippets"),
+  catalogs: catalogsFlag,
+  "list-catalogs": toggle("List the catalogs, and whether each can be reached"),
+  "marketplace-stats": toggle("Count the matching products instead of listing them"),
+  "config-template": toggle("Print an example .fluidrc.yaml"),
+  format: choice(["table", "json", "detailed"], "How to print the result (default: table)"),
+  json: hidden(toggle("The same as --format json")),
+  output: text("PATH", "Write the result to this file; with --instantiate, a contract file or a folder"),
+  blueprints: toggle("List the contract templates"),
+  "blueprint-id": text("ID", "Show this template"),
+  "show-template": toggle("Print the template's contract as it is written"),
+  instantiate: toggle("Make a contract from the template"),
+  params: text("JSON|FILE", "The template's parameters, such as product_name"),
+  templates: repeated(text("DIR", "Also look for templates in this folder")),
+};
+
+export type MarketFlags = FlagValues<typeof flags>;
+
+function matchingOffers(offers: Offer[], flags: MarketFlags): Offer[] {
+  return matching(flags.env === undefined ? offers : offers.filter(({ env }) => env === flags.env), {
+    search: flags.search,
+    domains: flags.domain?.flat(),
+    owners: flags.owner?.flat(),
+    layers: flags.layer?.flat(),
+    statuses: flags.status?.flat(),
+    productTypes: flags["product-type"]?.flat(),
+    tags: flags.tags?.flat(),
+    minQuality: flags["min-quality"],
+    createdAfter: flags["created-after"],
+    createdBefore: flags["created-before"],
+  });
+}
+
+async function storiesView(shown: Offer[], all: Offer[], flags: MarketFlags): Promise<View> {
+  const [{ lineageOf, storyOf }, { storyJson, storyText }] = await Promise.all([
+    import("../../catalog/mod.ts"),
+    import("../../report/market_story.ts"),
+  ]);
+  const lineage = lineageOf(offersById(all, flags.env).values());
+  const stories = await Array.fromAsync(shown, (offer) => storyOf(offer, lineage));
+  const detailed = flags.detailed || flags.format === "detailed";
+  return {
+    json: () => stories.map(storyJson),
+    text: (style) => stories.map((story) => storyText(story, detailed, style)).join("\n\n\n"),
+  };
+}
+
+/** Undefined if there is no such product, which it has then reported. */
+function productView(id: string, offers: Offer[], flags: MarketFlags): Promise<View> | undefined {
+  const byId = offersById(offers.filter(({ env }) => flags.env === undefined || env === flags.env));
+  if (byId.has(id)) return storiesView([byId.get(id)!], offers, flags);
+  notifyAll(productNotFound(id, byId.keys(), flags.env).diagnostics);
+}
+
+function listView(offers: Offer[], flags: MarketFlags): View | Promise<View> {
+  const found = matchingOffers(offers, flags);
+  if (flags["marketplace-stats"]) return { json: () => statsJson(found), text: (style) => statsText(found, style) };
+  const { offset = 0, limit = DEFAULT_LIMIT } = flags;
+  const page = found.slice(offset, offset + limit);
+  if (page.length > 0 && (flags.detailed || flags.format === "detailed")) return storiesView(page, offers, flags);
+  return { json: () => page.map(offerJson), text: (style) => offersText(page, { offset, total: found.length }, style) };
+}
 
 export default command({
-  brief: "Not available yet",
-  examples: ["fluid market"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid market is not available yet")),
+  brief: "Find data products, and see whether to trust them",
+  details: "Filters combine. One that is repeated keeps any of its values, except --tags, which needs them all.\n" +
+    "Exits 1 if a catalog could not be searched, after showing what the others hold.",
+  examples: [
+    "fluid market --search orders --layer silver --min-quality 0.9",
+    "fluid market --product-id bronze.shop.orders_v1 --detailed",
+    `fluid market --blueprint-id starter --instantiate --params '{"product_name": "Refunds"}' -O refunds`,
+  ],
+  flags,
+  aliases: { s: "search", d: "domain", o: "owner", l: "layer", t: "tags", f: "format", O: "output" },
+  may: ["write", "sys", "net"],
+
+  async run(flags) {
+    const asJson = flags.json || flags.format === "json";
+    if (flags["config-template"]) return print(CONFIG_TEMPLATE), true;
+    if (flags["list-catalogs"]) return await listCatalogs(asJson, flags.catalogs?.flat(), flags.output);
+    if (flags.blueprints || flags["blueprint-id"] || flags.instantiate || flags["show-template"] || flags.params) {
+      return await (await import("../blueprints.ts")).runBlueprints(flags, asJson);
+    }
+    const { offers, isWhole } = await readMarket(selectCatalogs(flags.catalogs?.flat()), flags.env);
+    const id = flags["product-id"];
+    const view = await (id === undefined ? listView(offers, flags) : productView(id, offers, flags));
+    // Finding nothing says nothing while a catalog is out of reach.
+    const isUnknown = !view || (!isWhole && String(view.json()) === "");
+    if (!isUnknown) show(view, asJson, flags.output);
+    else if (asJson) print("[]");
+    return isWhole && !isUnknown;
+  },
 });

@@ -1,10 +1,66 @@
-import { usageError } from "../../base/diagnostic.ts";
+import { needsOfCatalogs } from "../../catalog/catalog.ts";
+import { chosenCatalog, DEFAULT_CATALOG } from "../../catalog/config.ts";
+import { type Outcome, publish } from "../../catalog/publish.ts";
+import { needsToTest } from "../../quality/test_product.ts";
+import { outcomeJson, outcomeText } from "../../report/publish.ts";
+import { selectContracts } from "../../workspace/selection.ts";
+import { dirname } from "pathe";
 import { command } from "../command.ts";
+import { choice, envFlag, hidden, repeated, text, toggle } from "../flags.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { jsonText, notifyAll, print, printJson, style } from "../output.ts";
+import { shedUnneeded } from "../permissions.ts";
 
 export default command({
-  brief: "Not available yet",
-  examples: ["fluid publish"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid publish is not available yet")),
+  brief: "Record a contract, with the verdicts on its data, in a catalog",
+  details: "Rules that fail lower the quality score; they do not stop the publication.\n" +
+    "Exits 0 if every publication succeeded, 2 if some did, and 1 if none did.",
+  examples: ["fluid publish contract.fluid.yaml", "fluid publish --all --target local:/mnt/shared/catalog"],
+  args: { name: "CONTRACT", brief: "Contract files, globs or folders (default: the one in this folder)" },
+  flags: {
+    all: toggle("Publish every product in the workspace"),
+    target: repeated(text("NAME[:PLACE]", "A catalog's name, or local:DIR (default: local)")),
+    env: envFlag,
+    "dry-run": toggle("Show what would be published, without writing or using the network"),
+    "verify-only": toggle("Only check that each contract is published as it stands"),
+    force: toggle("Record a new version even if the contract is unchanged"),
+    format: choice(["text", "json", "yaml"], "How to print the result (default: text)"),
+    "list-catalogs": toggle("List the catalogs, and whether each can be reached"),
+    quiet: toggle("Print only failures"),
+    catalog: hidden(repeated(text("NAME", "An older name for --target"))),
+    json: hidden(toggle("The same as --format json")),
+    verbose: hidden(toggle("Has no effect")),
+    "skip-health-check": hidden(toggle("Has no effect")),
+  },
+  aliases: { t: "target", c: "catalog", f: "format", q: "quiet", v: "verbose" },
+  may: ["write", "ffi", "sys", "net", "run"],
+
+  async run(flags, args) {
+    const format = flags.json ? "json" : flags.format ?? "text";
+    if (flags["list-catalogs"]) return await (await import("../market_views.ts")).listCatalogs(format !== "text");
+    const workspace = openWorkspace({ env: flags.env });
+    const files = await selectContracts(workspace, args, flags.all);
+    const choices = new Set([...flags.target ?? [], ...flags.catalog ?? []]);
+    const catalogs = [...choices.size > 0 ? choices : [DEFAULT_CATALOG]]
+      .map((choice) => chosenCatalog(choice, [dirname(files[0])]));
+
+    const [dryRun, verifyOnly] = [flags["dry-run"], flags["verify-only"]];
+    const dataNeeds = verifyOnly ? [] : await needsToTest(workspace, files);
+    shedUnneeded(dryRun && !verifyOnly ? [] : [...dataNeeds, ...needsOfCatalogs(catalogs)]);
+    const request = { dryRun, verifyOnly, force: flags.force, noData: dryRun && dataNeeds.length > 0 };
+
+    const outcomes: Outcome[] = [];
+    for await (const outcome of publish(workspace, files, catalogs, request)) {
+      if (outcome.errors !== outcomes.at(-1)?.errors) notifyAll(outcome.errors);
+      if (format === "text" && (!flags.quiet || outcome.errors.length > 0)) print(outcomeText(outcome, request, style));
+      outcomes.push(outcome);
+    }
+    const json = outcomes.map((outcome) => outcomeJson(outcome, request));
+    if (format === "json") printJson(json);
+    if (format === "yaml") {
+      print((await import("../../catalog/yaml_text.ts")).exactYaml(JSON.parse(jsonText(json))).trimEnd());
+    }
+    const failures = json.filter(({ success }) => !success).length;
+    return failures === 0 ? 0 : failures < json.length ? 2 : 1;
+  },
 });

@@ -1,10 +1,145 @@
-import { usageError } from "../../base/diagnostic.ts";
-import { command } from "../command.ts";
+import { extname, resolve } from "pathe";
+import { failure, usageError } from "../../base/diagnostic.ts";
+import { Draft, fileFailure, realPath, stat } from "../../base/files.ts";
+import { wouldMatch } from "../../base/glob.ts";
+import { counted } from "../../base/words.ts";
+import { firstRows, gathered } from "../../catalog/query/limit.ts";
+import { findProduct, type OpenQuery, openQuery } from "../../catalog/query/open_query.ts";
+import { writeParquet } from "../../catalog/query/parquet.ts";
+import { exposesOf, type Product } from "../../contract/model.ts";
+import { localBinding } from "../../engine/duckdb/local_binding.ts";
+import { limitMemory } from "../../engine/duckdb/memory.ts";
+import { needsOf } from "../../engine/registry.ts";
+import { csvChunks, jsonChunks, tableText } from "../../report/query.ts";
+import { styleFor, withoutControls } from "../../report/style.ts";
+import { command, type FlagValues } from "../command.ts";
+import { choice, envFlag, hidden, memoryLimitFlag, text, toggle, wholeNumber } from "../flags.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { notify, style } from "../output.ts";
+import { shedUnneeded } from "../permissions.ts";
+
+const FORMATS = ["table", "csv", "json", "parquet"] as const;
+const TABLE_ROWS = 50;
+
+const flags = {
+  "expose-id": text("ID", "Without SQL, the expose to read, if there are several"),
+  format: choice(FORMATS, "The form of the result (default: by the output's extension, else table)"),
+  json: hidden(toggle("The same as --format json")),
+  output: text("FILE", "Write the result to this file"),
+  limit: wholeNumber(`Stop after this many rows (default: ${TABLE_ROWS} for a table, else all)`),
+  "show-sensitive": toggle("Show the real values of personal and restricted columns"),
+  verbatim: toggle("In CSV, put no ' before text that a spreadsheet would run as a formula"),
+  env: envFlag,
+  "memory-limit": memoryLimitFlag,
+};
+
+type Flags = FlagValues<typeof flags>;
+
+function formatOf({ format, json, output }: Flags): typeof FORMATS[number] {
+  const chosen = json ? "json" : format ?? FORMATS.find((known) => extname(output ?? "").toLowerCase() === `.${known}`);
+  if (output !== undefined && !chosen) throw usageError("usage", `Cannot tell the format of ${output}: add --format`);
+  if (chosen === "parquet" && output === undefined && Deno.stdout.isTerminal()) {
+    throw usageError("usage", "Parquet is not text: add --output FILE");
+  }
+  return chosen ?? "table";
+}
+
+function refuseToReplaceProduct(product: Product, output: string): void {
+  const path = realPath(resolve(output));
+  const local = exposesOf(product).filter(({ expose }) => expose.binding.platform === "local");
+  if (realPath(product.file) !== path && !local.some((target) => wouldMatch(localBinding(target), path))) return;
+  throw failure("output_is_input", `${output} is part of ${product.contract.id}`, { hint: "Write to another file." });
+}
+
+async function* chunksOf(query: OpenQuery, flags: Flags): AsyncGenerator<string | Uint8Array> {
+  const rows = (limit?: number) => firstRows(query.table.stream(query.sql), limit);
+  const format = formatOf(flags);
+  if (format === "json") return yield* jsonChunks(rows(flags.limit));
+  if (format === "parquet") return yield* Deno.openSync((await writeParquet(query, flags.limit)).path).readable;
+  if (format === "csv") {
+    let formulas = 0;
+    yield* csvChunks(rows(flags.limit), flags.verbatim ? undefined : () => formulas++);
+    if (formulas > 0) {
+      notify(
+        `Put a ' before ${
+          counted(formulas, "value")
+        } that a spreadsheet would run. To keep them as they are: --verbatim`,
+      );
+    }
+    return;
+  }
+  const { limit = TABLE_ROWS } = flags;
+  const result = await gathered(rows(limit + 1));
+  const hasMore = result.rows.splice(limit).length > 0;
+  yield `${
+    withoutControls(tableText(result, hasMore, flags.output ? styleFor({ isTerminal: () => false }) : style))
+  }\n`;
+}
+
+async function writeAll(
+  chunks: AsyncIterable<string | Uint8Array>,
+  file: Pick<Deno.FsFile, "writeSync" | "isTerminal">,
+  name: string,
+) {
+  const isTerminal = file.isTerminal();
+  for await (const chunk of chunks) {
+    const bytes = typeof chunk === "string"
+      ? new TextEncoder().encode(isTerminal ? withoutControls(chunk) : chunk)
+      : chunk;
+    try {
+      for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
+    } catch (error) {
+      // A reader such as `head` has seen enough.
+      if (error instanceof Deno.errors.BrokenPipe) return;
+      throw fileFailure("write", name, error);
+    }
+  }
+}
+
+async function save(chunks: AsyncIterable<string | Uint8Array>, output: string): Promise<void> {
+  if (stat(output)?.isDirectory) throw failure("file_access", `Cannot write ${output}: it is a folder`);
+  using draft = stat(output)?.isFile === false ? undefined : new Draft(realPath(resolve(output)));
+  using file = Deno.openSync(draft?.path ?? output, { write: true });
+  await writeAll(chunks, file, output);
+  draft?.commit();
+  notify(`Written to ${output}`);
+}
 
 export default command({
-  brief: "Not available yet",
-  examples: ["fluid query"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid query is not available yet")),
+  brief: "Read a product's data, with sensitive columns redacted",
+  details: "The SQL is one SELECT. It names each expose by its id, and runs in the engine that holds the data.",
+  examples: [
+    "fluid query bronze.shop.orders_v1",
+    'fluid query orders "SELECT region, sum(amount) FROM orders GROUP BY region" --format csv',
+  ],
+  args: {
+    name: "CONTRACT|ID [SQL]",
+    brief: "A contract, its folder or its id; then a SELECT (default: every row)",
+    min: 1,
+    max: 2,
+  },
+  flags,
+  aliases: { f: "format", o: "output", n: "limit" },
+  may: ["write", "ffi", "sys", "net", "run"],
+
+  async run(flags, [name, sql]) {
+    formatOf(flags);
+    const product = await findProduct(openWorkspace({ env: flags.env }), name);
+    shedUnneeded(needsOf(exposesOf(product)));
+    if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
+    if (flags.output) refuseToReplaceProduct(product, flags.output);
+
+    await using query = await openQuery(product, {
+      sql,
+      exposeId: flags["expose-id"],
+      showSensitive: flags["show-sensitive"],
+    });
+    const chunks = chunksOf(query, flags);
+    await (flags.output ? save(chunks, flags.output) : writeAll(chunks, Deno.stdout, "the output"));
+    const withheld = [...query.protections].filter(([, protection]) => protection === "dropped").map(([name]) => name);
+    if (withheld.length > 0) {
+      notify(`Left out by the contract's policy: ${withheld.join(", ")}. To include them: --show-sensitive`);
+    }
+    return true;
+  },
 });

@@ -1,0 +1,111 @@
+import type { Need } from "../base/needs.ts";
+import type { Contract } from "../contract/model.ts";
+import type { Address, Listing } from "./listing.ts";
+
+export interface RuleVerdict {
+  id: string;
+  severity: string;
+  passed: boolean;
+  /** What was found. Left out where it could quote a protected value. */
+  finding?: string;
+}
+
+/** How one expose's data fared. */
+export interface ExposeChecks {
+  exposeId: string;
+  rows?: number;
+  /** Why its data was not there to check, if it was not. Its rules then have no verdict. */
+  absent?: string;
+  /** How the data differs from its declared columns. */
+  problems: string[];
+  rules: RuleVerdict[];
+}
+
+/** What one run of `publish` says of a product. */
+export interface Submission extends Address {
+  /** Without secrets or personal values. */
+  contract: Contract;
+  digest: string;
+  /** Where the contract lies, which gives its relative paths a meaning. */
+  file: string;
+  /** The environments for which it has an overlay. */
+  overlays: string[];
+  score?: number;
+  checks: ExposeChecks[];
+}
+
+/** A submission as a catalog recorded it. Several may share a version of the contract. */
+export interface Publication extends Omit<Submission, "contract"> {
+  at: string;
+  version: number;
+  /** How this version breaks consumers of the one before. */
+  breaking: string[];
+}
+
+/** All that a catalog holds of one product. */
+export interface Holding {
+  contract: Contract;
+  /** Where the contract lies, as seen from this machine. */
+  file: string;
+  /** Oldest first. Empty for an unpublished product. */
+  history: Publication[];
+}
+
+export interface CatalogSettings {
+  name: string;
+  type: "folder" | "web" | "workspace" | "command-center";
+  /** A folder or a URL. */
+  location: string;
+  enabled: boolean;
+  /** Set where a missing folder only means that nothing has been published yet. */
+  mayBeMissing?: boolean;
+  /** Throws if it may not be reached as it is configured. */
+  connection?: () => Connection;
+}
+
+export interface Connection {
+  url: string;
+  headers: Record<string, string>;
+  organizationId?: string;
+  organization?: string;
+  timeoutSeconds: number;
+  retries: number;
+}
+
+/** A source of products. Whatever cannot be read is thrown, never returned as empty. */
+export interface Catalog {
+  list(): Promise<Listing[]>;
+  /** Undefined where the catalog keeps no more than the listing. */
+  read(address: Address): Promise<Holding | undefined>;
+}
+
+export interface PublishOptions {
+  /** Records a new version even of an unchanged contract. */
+  force?: boolean;
+  dryRun?: boolean;
+}
+
+export interface Receipt {
+  change: "created" | "updated" | "unchanged";
+  url: string;
+  /** The catalog's own id for the product, if it has one. */
+  assetId?: string;
+  version?: number;
+  breaking: string[];
+  warnings: string[];
+  /** For a dry run: what would be sent. */
+  requests?: { method: string; url: string; headers: Record<string, string>; body?: unknown }[];
+}
+
+/** A catalog that takes publications. */
+export interface Target {
+  publish(submission: Submission, options: PublishOptions): Promise<Receipt>;
+  /** Whether it holds the product as it now stands, another version of it, or none. */
+  holds(submission: Submission): Promise<"same" | "other" | "none">;
+  /** Called once, after the last publication. */
+  finish?(): Promise<void>;
+}
+
+export function needsOfCatalogs(catalogs: CatalogSettings[]): Need[] {
+  return catalogs.some((catalog) => catalog.connection) ? ["net"] : [];
+}

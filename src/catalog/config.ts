@@ -1,0 +1,153 @@
+// Which catalogs there are: the built-in ones, then the user's file, the project's file and the environment.
+import { dirname, join, resolve } from "pathe";
+import { failure, usageError } from "../base/diagnostic.ts";
+import { realPath, shown, stat } from "../base/files.ts";
+import { suggestChoice } from "../base/words.ts";
+import { at, isMap, type Tree } from "../contract/origins.ts";
+import { readDocument } from "../contract/parse.ts";
+import { findWorkspaceRoot } from "../workspace/discovery.ts";
+import type { CatalogSettings } from "./catalog.ts";
+import { connectionOf, type Entry, expanded } from "./connection.ts";
+
+export const DEFAULT_CATALOG = "local";
+const COMMAND_CENTER = "fluid-command-center";
+const COMMAND_CENTER_NAMES = [COMMAND_CENTER, "command-center", "fluid_cc", "fluid_command_center"];
+
+const PROJECT_FILES = [".fluidrc.yaml", ".fluidrc", "fluid.config.yaml", ".fluid/config.yaml"];
+const USER_FILES = [".fluidrc.yaml", ".fluidrc", ".fluid/config.yaml", ".config/fluid/config.yaml"];
+const KEYS = "type path url endpoint enabled auth organization_id organization timeout max_retries".split(" ");
+const TYPES = new Map([["local", "folder"], ["folder", "folder"], ["web", "web"], ["http", "web"]] as const);
+
+export const CONFIG_TEMPLATE = `# Save as .fluidrc.yaml, in a workspace or in your home folder.
+catalogs:
+  local: # where publish goes by default
+    path: ~/.fluid/catalog
+  # team:
+  #   path: /mnt/shared/catalog
+  # company:
+  #   url: https://data.example.com/catalog
+  # command-center: # its key is read from FLUID_API_KEY
+  #   endpoint: https://cc.example.com`;
+
+const homeFolder = () => Deno.env.get("HOME") || Deno.env.get("USERPROFILE");
+const canonical = (name: string) => COMMAND_CENTER_NAMES.includes(name) ? COMMAND_CENTER : name;
+const isUrl = (text: string) => /^https?:\/\//i.test(text);
+
+function folderAt(path: string, base: string): string {
+  return resolve(base, path.replace(/^file:\/\//, "").replace(/^~(?=\/|$)/, () => homeFolder() ?? "~"));
+}
+
+/** A folder, and those above it as far as its workspace reaches. */
+function withinWorkspace(folder: string, root = findWorkspaceRoot(folder) ?? folder): string[] {
+  return folder === root ? [folder] : [folder, ...withinWorkspace(dirname(folder), root)];
+}
+
+function firstFile(folders: string[], names: string[]): { file: string; folder: string } | undefined {
+  return folders.flatMap((folder) => names.map((name) => ({ file: join(folder, name), folder })))
+    .find(({ file }) => stat(file)?.isFile);
+}
+
+function entriesIn({ file, folder }: { file: string; folder: string }, isTrusted: boolean): [string, Entry][] {
+  const root = readDocument(file).value ?? {};
+  const catalogs = isMap(root) ? root.catalogs ?? {} : undefined;
+  if (!isMap(catalogs)) {
+    throw failure("config_invalid", `${shown(file)} must be a map, with a map of names under 'catalogs'`, { file });
+  }
+  return Object.entries(catalogs).map(([name, written]) => {
+    const values = isMap(written) ? written : written === null ? {} : { url: written };
+    const where = (...keys: string[]) => at(root, catalogs, name, ...keys);
+    return [canonical(name), { values, folder, isTrusted, where }];
+  });
+}
+
+function configuredEntries(near: string[]): Map<string, Entry[]> {
+  const home = homeFolder();
+  const user = firstFile(home ? [home] : [], USER_FILES);
+  const project = firstFile(near.flatMap((folder) => withinWorkspace(folder)), PROJECT_FILES);
+  const system = firstFile(["/etc/fluid"], ["config.yaml"]);
+  const entries = [system, user].flatMap((found) => found ? entriesIn(found, true) : []);
+  if (project && !(user && realPath(project.file) === realPath(user.file))) entries.push(...entriesIn(project, false));
+  const endpoint = Deno.env.get("FLUID_CC_ENDPOINT") || Deno.env.get("FLUID_COMMAND_CENTER_URL");
+  if (endpoint) entries.push([COMMAND_CENTER, typedEntry(endpoint)]);
+
+  const byName = new Map<string, Entry[]>([[DEFAULT_CATALOG, []]]);
+  for (const [name, entry] of entries) byName.set(name, [...byName.get(name) ?? [], entry]);
+  return byName;
+}
+
+/** An address that the user gave in a flag or a variable. */
+function typedEntry(url: string): Entry {
+  return { values: { url }, folder: resolve("."), isTrusted: true, where: () => ({}) };
+}
+
+const addressIn = (values: Tree) => values.path ?? values.url ?? values.endpoint;
+
+/** The settings that these entries give, weakest first. Undefined if they name no place. */
+function settingsOf(name: string, entries: Entry[]): CatalogSettings | undefined {
+  const values: Tree = Object.assign({}, ...entries.map((entry) => entry.values));
+  const enabled = values.enabled !== false;
+  const placing = entries.findLast((entry) => addressIn(entry.values) !== undefined);
+  if (!placing && name === DEFAULT_CATALOG && homeFolder()) {
+    return { name, type: "folder", location: folderAt("~/.fluid/catalog", "."), enabled, mayBeMissing: true };
+  }
+  if (!placing) return void (name === COMMAND_CENTER || entries.forEach(refuseUnknownKeys));
+  const address = String(addressIn(placing.values));
+  const declared = name === COMMAND_CENTER ? name : values.type === undefined ? undefined : String(values.type);
+  const written = enabled ? expanded(address, placing) : address;
+  const type = declared === undefined
+    ? (isUrl(written) ? "web" : "folder")
+    : canonical(declared) === COMMAND_CENTER
+    ? "command-center"
+    : TYPES.get(declared as never);
+  if (!type) {
+    if (!enabled) return undefined;
+    const hint = "The types are folder, web and command-center. Set enabled: false to leave this one out.";
+    throw failure("config_invalid", `The catalog '${name}' is of type '${declared}'`, {
+      ...placing.where("type"),
+      hint,
+    });
+  }
+  if (type === "folder") {
+    return { name, type, location: folderAt(written, placing.folder), enabled, mayBeMissing: name === DEFAULT_CATALOG };
+  }
+  const connection = () => connectionOf({ name, type, address, placing, entries });
+  return { name, type, location: placing.isTrusted ? written : address, enabled, connection };
+}
+
+function refuseUnknownKeys({ values, where }: Entry): void {
+  const key = Object.keys(values).find((key) => !KEYS.includes(key));
+  if (key === undefined) return;
+  const hint = suggestChoice(key, KEYS);
+  throw failure("config_invalid", `A catalog has no setting '${key}'`, { ...where(key), hint });
+}
+
+/** The catalogs in the order in which they are searched. The project's file is looked for here, then in `near`. */
+export function configuredCatalogs(near: string[] = []): CatalogSettings[] {
+  const here = resolve(".");
+  const entries = configuredEntries([here, ...near]);
+  const published = [...entries].filter(([name]) => name !== "workspace")
+    .flatMap(([name, ofName]) => settingsOf(name, ofName) ?? []);
+  const enabled = entries.get("workspace")?.at(-1)?.values.enabled !== false;
+  return [...published, { name: "workspace", type: "workspace", location: findWorkspaceRoot(here) ?? here, enabled }];
+}
+
+/** The catalog that a flag means: `NAME`, `NAME:PLACE` or a URL. */
+export function chosenCatalog(choice: string, near: string[] = []): CatalogSettings {
+  if (isUrl(choice)) return settingsOf(choice, [typedEntry(choice)])!;
+  const [, given, place] = /^([^:]*)(?::(.*))?$/s.exec(choice)!;
+  const name = canonical(given);
+  if (place && name === DEFAULT_CATALOG) return settingsOf(choice, [typedEntry(place)])!;
+  const entries = configuredEntries([resolve("."), ...near]).get(name);
+  if (place && (entries || name === COMMAND_CENTER)) return settingsOf(name, [...entries ?? [], typedEntry(place)])!;
+
+  const catalogs = configuredCatalogs(near);
+  const catalog = place === undefined && catalogs.find((known) => known.name === name);
+  if (catalog && catalog.enabled) return catalog;
+  if (catalog) throw usageError("catalog_disabled", `The catalog '${name}' has 'enabled: false'`);
+  if (name === COMMAND_CENTER) {
+    const hint = "Set FLUID_CC_ENDPOINT, or catalogs.command-center.endpoint in ~/.fluidrc.yaml.";
+    throw failure("catalog_unknown", "No Command Center is configured", { hint });
+  }
+  const hint = `${suggestChoice(name, catalogs.map((known) => known.name))} For a folder, write local:DIR.`;
+  throw failure("catalog_unknown", `There is no catalog '${choice}'`, { hint });
+}

@@ -1,0 +1,116 @@
+// Publishes to a folder. Each file is written before the one that points to it, so a kill at any moment loses nothing.
+import { join, relative } from "pathe";
+import { entriesOf, fileFailure, lockFile, stat, writeText } from "../base/files.ts";
+import type { Contract } from "../contract/model.ts";
+import { exactJson } from "../contract/to_json.ts";
+import { breakingChanges } from "./breaking.ts";
+import type { CatalogSettings, Publication, PublishOptions, Receipt, Submission, Target } from "./catalog.ts";
+import * as layout from "./layout.ts";
+import { type Listing, listingOf } from "./listing.ts";
+import { readLog, StoredCatalog } from "./stored.ts";
+
+const LOCK = ".lock";
+const GIT_FILES = { ".gitattributes": "*.jsonl merge=union\n", ".gitignore": `/${LOCK}\n*.fluid-tmp\n` };
+/** The index is rewritten only when it holds more old lines than this, and than a quarter of its current ones. */
+const TOLERATED_LINES = 100;
+const NEWLINE = 10;
+
+/** The listing of a product with this history, whose newest contract is `contract`. */
+export function publishedListing(contract: Contract, history: Publication[]): Listing {
+  const { env, version, score, at } = history.at(-1)!;
+  const listing = listingOf(contract, env);
+  return { ...listing, version: String(version), score, createdAt: listing.createdAt ?? history[0].at, updatedAt: at };
+}
+
+/** Adds a line to a log, in place of any unfinished one. The caller holds the lock. */
+function append(path: string, line: string): void {
+  try {
+    using file = Deno.openSync(path, { read: true, write: true, create: true });
+    const last = new Uint8Array([NEWLINE]);
+    if (file.statSync().size > 0) file.seekSync(-1, Deno.SeekMode.End);
+    file.readSync(last);
+    if (last[0] !== NEWLINE) {
+      const bytes = Deno.readFileSync(path);
+      const start = bytes.lastIndexOf(NEWLINE) + 1;
+      if (layout.isUnfinished(new TextDecoder().decode(bytes.subarray(start)))) file.truncateSync(start);
+      else line = `\n${line}`;
+    }
+    Deno.writeTextFileSync(path, line, { append: true });
+    file.syncDataSync();
+  } catch (error) {
+    throw fileFailure("write", path, error);
+  }
+}
+
+export class FolderTarget implements Target {
+  readonly #stored: StoredCatalog;
+  readonly #folder: string;
+  #hasSuperseded = false;
+
+  constructor(settings: CatalogSettings) {
+    this.#stored = new StoredCatalog(settings);
+    this.#folder = settings.location;
+  }
+
+  #path(path: string): string {
+    return join(this.#folder, path);
+  }
+
+  async holds(submission: Submission) {
+    const latest = (await this.#stored.history(submission)).at(-1);
+    return !latest ? "none" : latest.digest === submission.digest ? "same" : "other";
+  }
+
+  async publish({ contract, ...submission }: Submission, { force, dryRun }: PublishOptions): Promise<Receipt> {
+    using _ = dryRun ? undefined : await lockFile(this.#path(LOCK));
+    const history = await this.#stored.history(submission);
+    const latest = history.at(-1);
+    const isNew = force || latest?.digest !== submission.digest;
+    const breaking = latest && isNew ? breakingChanges(await this.#stored.contract(latest), contract) : [];
+    const publication: layout.StoredPublication = {
+      ...submission,
+      // Later than the one before, even if that publisher's clock was ahead of ours.
+      at: new Date(Math.max(Date.now(), latest ? Date.parse(latest.at) + 1 : 0)).toISOString(),
+      version: isNew ? history.reduce((most, { version }) => Math.max(most, version), 0) + 1 : latest!.version,
+      breaking: isNew ? breaking : latest!.breaking,
+      relativeFile: relative(this.#folder, submission.file),
+    };
+    const url = this.#path(layout.contractPath(publication));
+    if (!dryRun) {
+      await this.#prepare();
+      if (isNew || !stat(url)) writeText(url, `${exactJson(contract)}\n`);
+      append(this.#path(layout.historyPath(publication)), layout.lineOf(publication));
+      append(this.#path(layout.INDEX), layout.lineOf(publishedListing(contract, [...history, publication])));
+      this.#hasSuperseded ||= latest !== undefined;
+    }
+    const change = !latest ? "created" : isNew ? "updated" : "unchanged";
+    return { change, url, version: publication.version, breaking, warnings: [] };
+  }
+
+  /** Makes a new catalog's files, and the index of one that has lost it. */
+  async #prepare(): Promise<void> {
+    if (stat(this.#path(layout.INDEX))) return;
+    for (const [name, text] of Object.entries(GIT_FILES)) {
+      if (!stat(this.#path(name)) || !readLog(this.#path(name)).includes(text)) append(this.#path(name), text);
+    }
+    const listings: Listing[] = [];
+    for (const { name } of entriesOf(this.#path(layout.PRODUCTS))) {
+      const path = this.#path(`${layout.PRODUCTS}/${name}/${layout.HISTORY}`);
+      const history = stat(path) ? layout.parseHistory(readLog(path), path) : [];
+      if (history.length > 0) listings.push(publishedListing(await this.#stored.contract(history.at(-1)!), history));
+    }
+    this.#writeIndex(listings);
+  }
+
+  #writeIndex(listings: Listing[]): void {
+    writeText(this.#path(layout.INDEX), listings.map(layout.lineOf).join(""));
+  }
+
+  async finish(): Promise<void> {
+    if (!this.#hasSuperseded) return;
+    using _ = await lockFile(this.#path(LOCK));
+    const path = this.#path(layout.INDEX);
+    const { listings, superseded } = layout.parseIndex(readLog(path), path);
+    if (superseded > Math.max(TOLERATED_LINES, listings.length / 4)) this.#writeIndex(listings);
+  }
+}

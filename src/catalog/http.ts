@@ -1,0 +1,47 @@
+import { failure, type FluidError, messageOf } from "../base/diagnostic.ts";
+import type { Connection } from "./catalog.ts";
+
+const RETRIED_STATUSES = [429, 502, 503, 504];
+
+export interface Reply {
+  status: number;
+  text: string;
+}
+
+export function unreachable(url: string, cause: string): FluidError {
+  return failure("catalog_unreachable", `Cannot reach ${url}: ${cause}`);
+}
+
+async function send({ url, headers, timeoutSeconds }: Connection, method: string, path: string, body?: unknown) {
+  try {
+    const response = await fetch(url + path, {
+      method,
+      headers: { ...headers, ...body !== undefined && { "Content-Type": "application/json" } },
+      body: JSON.stringify(body),
+      // A key must not follow a redirect to another host.
+      redirect: Object.keys(headers).length > 0 ? "manual" : "follow",
+      signal: AbortSignal.timeout(timeoutSeconds * 1000),
+    });
+    return { status: response.status, text: await response.text() };
+  } catch (error) {
+    const { name, cause = error } = error as Error;
+    const reason = messageOf(cause).replace(/ \(os error \d+\)/g, "").split(": ").at(-1)!;
+    throw unreachable(url, name === "TimeoutError" ? `no answer within ${timeoutSeconds} s` : reason);
+  }
+}
+
+/** A busy server is asked again, except to create something, which it might then do twice. */
+export async function request(connection: Connection, method: string, path: string, body?: unknown): Promise<Reply> {
+  for (let attempt = 0;; attempt++) {
+    const reply = await send(connection, method, path, body);
+    if (method === "POST" || attempt >= connection.retries || !RETRIED_STATUSES.includes(reply.status)) return reply;
+    await new Promise((resolve) => setTimeout(resolve, 100 * 2 ** attempt));
+  }
+}
+
+/** The text of a successful reply. */
+export function textOf({ status, text }: Reply, url: string): string {
+  if (status >= 200 && status < 300) return text;
+  const hint = status === 401 || status === 403 ? "Check the catalog's key or token." : undefined;
+  throw failure("catalog_refused", `${url} answered with status ${status}`, { hint });
+}

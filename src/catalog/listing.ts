@@ -1,0 +1,70 @@
+import { productTypeOf } from "../contract/checks/layer_and_type.ts";
+import { columnsOf, type Contract } from "../contract/model.ts";
+
+/** What tells one entry of a catalog from another: each environment of a product is kept apart. */
+export interface Address {
+  id: string;
+  env?: string;
+}
+
+/** All that searching, filtering and lineage need to know of a product. What its contract leaves out stays out. */
+export interface Listing extends Address {
+  name: string;
+  description?: string;
+  domain?: string;
+  owner?: string;
+  email?: string;
+  layer?: string;
+  productType?: string;
+  status?: string;
+  homepage?: string;
+  tags: string[];
+  /** The names of its exposes and columns as one text, which is far quicker to read and search than a list. */
+  columns: string;
+  /** The ids of the products that it consumes. */
+  upstreams: string[];
+  version?: string;
+  /** The share of its rules that passed. Absent if it is unscored. */
+  score?: number;
+  createdAt?: string;
+  updatedAt?: string;
+  unpublished?: boolean;
+}
+
+export function keyOf({ id, env }: Address): string {
+  return env === undefined ? id : `${id}@${env}`;
+}
+
+/** A time in the one form that sorts as text, or undefined if it is not a time. */
+export function isoTime(text: string | undefined): string | undefined {
+  // A time without a zone counts as UTC, so that it does not depend on who reads it.
+  const time = Date.parse(text?.replace(/^(\S+)[T ]([\d:.]+)$/, "$1T$2Z") ?? "");
+  return Number.isNaN(time) ? undefined : new Date(time).toISOString();
+}
+
+export function listingOf(contract: Contract, env?: string): Listing {
+  const { id, name, description, metadata, exposes } = contract;
+  const names = exposes.flatMap((expose) => [expose.exposeId, ...columnsOf(expose).map((column) => column.name)]);
+  return {
+    id,
+    env,
+    name,
+    description,
+    domain: contract.domain ?? metadata.businessContext?.domain,
+    owner: metadata.owner.team,
+    email: metadata.owner.email,
+    layer: metadata.layer?.toLowerCase(),
+    productType: productTypeOf(contract),
+    status: contract.lifecycle?.state ?? sharedState(contract),
+    homepage: contract.docs?.homepage,
+    tags: [...new Set([contract, metadata, ...exposes].flatMap((part) => part.tags ?? []))],
+    columns: [...new Set(names)].join(" "),
+    upstreams: [...new Set(contract.consumes?.map((entry) => entry.productId))],
+    createdAt: isoTime(metadata.createdAt),
+  };
+}
+
+function sharedState({ exposes }: Contract): string | undefined {
+  const [first, ...others] = exposes.map((expose) => expose.lifecycle?.state);
+  return others.every((state) => state === first) ? first : undefined;
+}

@@ -1,0 +1,115 @@
+// Several catalogs as one.
+import { join } from "pathe";
+import { type Diagnostic, diagnosticsOf, failure } from "../base/diagnostic.ts";
+import { stat } from "../base/files.ts";
+import { didYouMean } from "../base/words.ts";
+import { contractIn, WORKSPACE_FILE } from "../workspace/discovery.ts";
+import type { Catalog, CatalogSettings, Holding } from "./catalog.ts";
+import { chosenCatalog, configuredCatalogs } from "./config.ts";
+import { historyPath } from "./layout.ts";
+import { keyOf, type Listing } from "./listing.ts";
+import { StoredCatalog } from "./stored.ts";
+
+/** A listing, with the catalog that gave it. */
+export interface Offer extends Listing {
+  source: Source;
+}
+
+export interface Source extends Pick<CatalogSettings, "name" | "type" | "location" | "enabled"> {
+  /** How many products it lists. Absent if it could not be read, or is not enabled. */
+  products?: number;
+  error?: string;
+  read(listing: Listing): Promise<Holding | undefined>;
+}
+
+export interface Market {
+  /** One for each product and environment, from the first catalog that has it. */
+  offers: Offer[];
+  sources: Source[];
+  /** An error for each catalog that could not be read, and a warning for each contract left out. */
+  diagnostics: Diagnostic[];
+}
+
+/** The catalogs that `--catalogs` names, or else all that are configured. */
+export function selectCatalogs(choices?: string[]): CatalogSettings[] {
+  return choices?.length ? [...new Set(choices)].map((choice) => chosenCatalog(choice)) : configuredCatalogs();
+}
+
+async function openCatalog(settings: CatalogSettings, env?: string): Promise<Catalog & { skipped?: Diagnostic[] }> {
+  const { type, location } = settings;
+  if (type === "command-center") return new (await import("./command_center.ts")).CommandCenter(settings);
+  if (type !== "workspace") return new StoredCatalog(settings);
+  if (!stat(join(location, WORKSPACE_FILE)) && !contractIn(location)) {
+    return { list: () => Promise.resolve([]), read: () => Promise.resolve(undefined) };
+  }
+  const [{ WorkspaceCatalog }, { Workspace }] = await Promise.all([
+    import("./workspace_catalog.ts"),
+    import("../workspace/workspace.ts"),
+  ]);
+  return new WorkspaceCatalog(new Workspace({ env }), location);
+}
+
+async function readCatalog(settings: CatalogSettings, env?: string) {
+  const { name, type, location, enabled } = settings;
+  const catalog = await openCatalog(settings, env);
+  const source: Source = { name, type, location, enabled, read: (listing) => catalog.read(listing) };
+  if (!enabled) return { source, listings: [], diagnostics: [] };
+  try {
+    const listings = await catalog.list();
+    source.products = listings.length;
+    return { source, listings, diagnostics: catalog.skipped ?? [] };
+  } catch (error) {
+    const [cause] = diagnosticsOf(error);
+    source.error = cause.message;
+    return {
+      source,
+      listings: [],
+      diagnostics: [{ ...cause, message: `The catalog '${name}' was not searched. ${cause.message}` }],
+    };
+  }
+}
+
+/** Reads the listings of these catalogs. `env` is the overlay under which the workspace is read. */
+export async function openMarket(catalogs: CatalogSettings[], env?: string): Promise<Market> {
+  const results = await Promise.all(catalogs.map((settings) => readCatalog(settings, env)));
+  const offers = new Map<string, Offer>();
+  for (const { source, listings } of results) {
+    for (const listing of listings) {
+      if (!offers.has(keyOf(listing))) offers.set(keyOf(listing), Object.assign(listing, { source }));
+    }
+  }
+  const all = [...offers.values()];
+  markUnpublished(all, results.flatMap(({ source, listings }) => source.type === "workspace" ? [] : [listings]));
+  return {
+    offers: all,
+    sources: results.map(({ source }) => source),
+    diagnostics: results.flatMap(({ diagnostics }) => diagnostics),
+  };
+}
+
+/** Folder catalogs that were not searched are asked too, since that costs next to nothing. */
+function markUnpublished(offers: Offer[], published: Listing[][]): void {
+  const own = offers.filter(({ source }) => source.type === "workspace");
+  if (own.length === 0) return;
+  const keys = new Set(published.flat().map(keyOf));
+  const folders = configuredCatalogs().filter(({ type, enabled }) => enabled && type === "folder");
+  for (const offer of own) {
+    offer.unpublished = !keys.has(keyOf(offer)) &&
+      !folders.some(({ location }) => stat(join(location, historyPath(offer))));
+  }
+}
+
+/** One offer for each product: of this environment if there is one, else the base contract's, else any. */
+export function offersById(offers: Offer[], env?: string): Map<string, Offer> {
+  const fit = (offer: Offer) => offer.env === env ? 2 : offer.env === undefined ? 1 : 0;
+  const best = new Map<string, Offer>();
+  for (const offer of offers) {
+    if (!best.has(offer.id) || fit(offer) > fit(best.get(offer.id)!)) best.set(offer.id, offer);
+  }
+  return best;
+}
+
+export function productNotFound(id: string, known: Iterable<string>, env?: string) {
+  const hint = didYouMean(id, known) ?? "Look for it with: fluid market --search WORDS";
+  return failure("product_not_found", `No catalog has a product '${id}'${env ? ` for ${env}` : ""}`, { hint });
+}

@@ -1,0 +1,75 @@
+// Reads a catalog's files, from a folder or from a web server. Neither is ever asked to list a folder.
+import { join, resolve } from "pathe";
+import { failure, FluidError, isError } from "../base/diagnostic.ts";
+import { fileFailure, shown, stat } from "../base/files.ts";
+import type { Contract } from "../contract/model.ts";
+import { isMap } from "../contract/origins.ts";
+import { parseDocument } from "../contract/parse.ts";
+import type { Catalog, CatalogSettings, Holding, Publication } from "./catalog.ts";
+import { request, textOf, unreachable } from "./http.ts";
+import { contractPath, historyPath, INDEX, parseHistory, parseIndex, PRODUCTS, REBUILD_HINT } from "./layout.ts";
+import type { Address, Listing } from "./listing.ts";
+
+export class StoredCatalog implements Catalog {
+  constructor(readonly settings: CatalogSettings) {}
+
+  #place(path: string): string {
+    return `${this.settings.location.replace(/\/+$/, "")}/${path}`;
+  }
+
+  /** A file's text, or undefined if there is no such file. */
+  async #text(path: string): Promise<string | undefined> {
+    const connection = this.settings.connection?.();
+    if (!connection) return stat(this.#place(path)) && readLog(this.#place(path));
+    const reply = await request(connection, "GET", `/${path}`);
+    return reply.status === 404 ? undefined : textOf(reply, this.#place(path));
+  }
+
+  async list(): Promise<Listing[]> {
+    const text = await this.#text(INDEX);
+    if (text !== undefined) return parseIndex(text, this.#place(INDEX)).listings;
+    const { type, location } = this.settings;
+    if (type === "web") throw unreachable(location, `it serves no ${INDEX}`);
+    this.requireFolder();
+    if (!stat(join(location, PRODUCTS))) return [];
+    throw failure("catalog_damaged", `${shown(location)} has lost its ${INDEX}`, { hint: REBUILD_HINT });
+  }
+
+  requireFolder(): void {
+    const { location, mayBeMissing } = this.settings;
+    if (!(stat(location)?.isDirectory ?? mayBeMissing)) throw unreachable(location, "there is no such folder");
+  }
+
+  async history(address: Address) {
+    return parseHistory(await this.#text(historyPath(address)) ?? "", this.#place(historyPath(address)));
+  }
+
+  /** A published contract. Anyone may have edited it since, so it is checked like any other. */
+  async contract(publication: Publication): Promise<Contract> {
+    const path = this.#place(contractPath(publication));
+    const text = await this.#text(contractPath(publication));
+    const root = text && parseDocument({ path, text }).value;
+    if (!isMap(root)) throw failure("catalog_damaged", `The catalog has lost the contract ${path}`);
+    const { checkSchema } = await import("../contract/load.ts");
+    const { product, diagnostics } = await checkSchema(root, { file: path, folder: "", files: [] });
+    if (diagnostics.some(isError)) throw new FluidError(diagnostics.filter(isError));
+    return product.contract;
+  }
+
+  async read(address: Address): Promise<Holding | undefined> {
+    const history = await this.history(address);
+    const latest = history.at(-1);
+    if (!latest) return undefined;
+    const beside = this.settings.type === "folder" && resolve(this.settings.location, latest.relativeFile);
+    return { contract: await this.contract(latest), file: beside && stat(beside) ? beside : latest.file, history };
+  }
+}
+
+/** Unlike other text, a log may end in the middle of a character. */
+export function readLog(path: string): string {
+  try {
+    return Deno.readTextFileSync(path);
+  } catch (error) {
+    throw fileFailure("read", path, error);
+  }
+}

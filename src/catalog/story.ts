@@ -1,0 +1,156 @@
+// All that a consumer needs in order to decide whether to trust a product, as plain data.
+import { type Protection, protectionOf } from "../access/protected_columns.ts";
+import { type Column, columnsOf, type Contract, type Expose } from "../contract/model.ts";
+import type { ExposeChecks, Holding, Publication } from "./catalog.ts";
+import type { Lineage } from "./lineage.ts";
+import type { Offer } from "./market.ts";
+import { type Snippets, snippetsOf } from "./snippets.ts";
+
+type Policy = NonNullable<Expose["policy"]>;
+
+export interface RuleStory {
+  id: string;
+  severity: string;
+  /** What it asks, such as `accuracy of amount >= 0`. */
+  asks?: string;
+  /** Absent if it has not run. */
+  passed?: boolean;
+  finding?: string;
+  checkedAt?: string;
+}
+
+export interface ExposeStory extends Pick<Expose, "exposeId" | "kind" | "description" | "qos"> {
+  binding: Pick<Expose["binding"], "platform" | "format" | "location">;
+  columns: (Column & { protection?: Protection })[];
+  /** As of `checkedAt`. */
+  rows?: number;
+  checkedAt?: string;
+  problems: string[];
+  rules: RuleStory[];
+  classification?: string;
+  /** Who may read it. Empty if the contract does not say. */
+  readers: string[];
+  rowPolicy?: string;
+  /** Absent if any agent may read it. */
+  agents?: Policy["agentPolicy"];
+  snippets: Snippets;
+}
+
+/** A neighbour in the lineage graph. */
+export interface Link {
+  id: string;
+  /** Absent if no catalog has the product. */
+  name?: string;
+  score?: number;
+  exposeIds?: string[];
+}
+
+/** One publication, as a point of the product's quality history. */
+export interface QualityPoint extends Pick<Publication, "at" | "version" | "score" | "breaking" | "checks"> {
+  rows?: number;
+  passed: number;
+  failed: number;
+}
+
+export interface Story {
+  offer: Offer;
+  /** Absent, like `exposes`, where the catalog keeps no more than the listing. */
+  contract?: Contract;
+  owner: Contract["metadata"]["owner"];
+  exposes: ExposeStory[];
+  upstreams: Link[];
+  downstreams: Link[];
+  /** Oldest first. */
+  history: QualityPoint[];
+}
+
+const READING = ["read", "select", "query", "admin", "manage"];
+
+function readersOf({ accessPolicy }: Contract, { exposeId, policy }: Expose): string[] {
+  const granted = (accessPolicy?.grants ?? [])
+    .filter(({ permissions = [] }) => permissions.some((permission) => READING.includes(permission)))
+    .map(({ principal, resources = [], conditions }) => {
+      const scope = resources.length > 0 && !resources.includes(exposeId) ? ` (on ${resources.join(", ")})` : "";
+      return principal + scope + (conditions ? " (with conditions)" : "");
+    });
+  return [...new Set([...granted, ...policy?.authz?.readers ?? []])];
+}
+
+function declaredRules({ contract }: Expose): RuleStory[] {
+  const rules = (contract.dq?.rules ?? []).map(({ id, severity, type, selector, operator, threshold, window }) => {
+    const bound = threshold === undefined ? undefined : `${operator ?? ">="} ${threshold}`;
+    const asks = [type, selector && `of ${selector}`, bound, window && `within ${window}`].filter(Boolean).join(" ");
+    return { id, severity, asks };
+  });
+  const predicates = (contract.quality ?? []).map(({ rule, severity, expression }) => ({
+    id: rule,
+    severity,
+    asks: expression,
+  }));
+  return [...rules, ...predicates];
+}
+
+function rulesOf(expose: Expose, checks?: ExposeChecks, checkedAt?: string): RuleStory[] {
+  const unmatched = [...checks?.rules ?? []];
+  const declared = declaredRules(expose).map((rule) => {
+    const index = unmatched.findIndex(({ id }) => id === rule.id);
+    return index < 0 ? rule : { ...rule, ...unmatched.splice(index, 1)[0], checkedAt };
+  });
+  // What is left was implied by the contract, as by its `qos`.
+  return [...declared, ...unmatched.map((verdict) => ({ ...verdict, checkedAt }))];
+}
+
+function exposeStory(offer: Offer, holding: Holding, expose: Expose): ExposeStory {
+  const { exposeId, kind, description, qos, policy, binding: { platform, format, location } } = expose;
+  const checksIn = ({ checks }: Publication) => checks.find((one) => one.exposeId === exposeId && !one.absent);
+  // A verdict holds only for the rules as they now stand.
+  const checked = holding.history.findLast((one) => one.digest === holding.history.at(-1)!.digest && checksIn(one));
+  const checks = checked && checksIn(checked);
+  const protection = protectionOf(expose);
+  return {
+    exposeId,
+    kind,
+    description,
+    binding: { platform, format, location },
+    columns: columnsOf(expose).map((column) => ({ ...column, protection: protection.get(column.name.toLowerCase()) })),
+    rows: checks?.rows,
+    checkedAt: checked?.at,
+    problems: checks?.problems ?? [],
+    rules: rulesOf(expose, checks, checked?.at),
+    qos,
+    classification: policy?.classification ?? holding.contract.metadata.classification,
+    readers: readersOf(holding.contract, expose),
+    rowPolicy: policy?.privacy?.rowLevelPolicy?.expression,
+    agents: policy?.agentPolicy,
+    snippets: snippetsOf(holding, expose, offer.env),
+  };
+}
+
+function qualityPoint({ at, version, score, breaking, checks }: Publication): QualityPoint {
+  const verdicts = checks.flatMap(({ rules }) => rules);
+  const passed = verdicts.filter((verdict) => verdict.passed).length;
+  const counts = checks.flatMap(({ rows }) => rows ?? []);
+  const rows = counts.length > 0 ? counts.reduce((a, b) => a + b) : undefined;
+  return { at, version, score, breaking, checks, rows, passed, failed: verdicts.length - passed };
+}
+
+export async function storyOf(offer: Offer, lineage: Lineage): Promise<Story> {
+  const holding = await offer.source.read(offer);
+  const contract = holding?.contract;
+  const link = (id: string): Link => ({
+    id,
+    name: lineage.products.get(id)?.name,
+    score: lineage.products.get(id)?.score,
+  });
+  const consumed = (id: string) =>
+    contract?.consumes?.filter(({ productId }) => productId === id).map(({ exposeId }) => exposeId);
+  return {
+    offer,
+    contract,
+    owner: contract?.metadata.owner ?? { team: offer.owner, email: offer.email },
+    exposes: holding?.contract.exposes.map((expose) => exposeStory(offer, holding, expose)) ?? [],
+    upstreams: offer.upstreams.map((id) => ({ ...link(id), exposeIds: consumed(id) })),
+    downstreams: (lineage.downstreams.get(offer.id) ?? []).map(link),
+    history: holding?.history.map(qualityPoint) ?? [],
+  };
+}

@@ -1,0 +1,84 @@
+// From a contract on disk to what is published: the contract as others may see it, and how its data fared.
+import { protectionOf } from "../access/protected_columns.ts";
+import { canonicalJson, sha256 } from "../base/digest.ts";
+import { withoutSecrets } from "../base/secrets.ts";
+import type { Product, ProductExpose } from "../contract/model.ts";
+import { overlaysOf } from "../contract/overlays.ts";
+import { exactJson } from "../contract/to_json.ts";
+import { needsOf } from "../engine/registry.ts";
+import { overlaidEnv } from "../quality/history.ts";
+import type { ExposeResult } from "../quality/results.ts";
+import { testProduct } from "../quality/test_product.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { ExposeChecks, Submission } from "./catalog.ts";
+import { shareable } from "./shareable.ts";
+
+/** Why there was no data to judge. A local file that is there but cannot be read is judged, and fails. */
+function absenceOf(target: ProductExpose, { rows, issues }: ExposeResult): string | undefined {
+  if (rows !== undefined) return undefined;
+  const has = (category: string) => issues.some((issue) => issue.category === category);
+  if (has("missing_resource")) return "it has no data yet";
+  if (has("binding") || (has("connection") && needsOf([target]).length > 0)) return "its data could not be reached";
+}
+
+function checksOf(target: ProductExpose, result: ExposeResult): ExposeChecks {
+  const { exposeId, rows, issues, rules } = result;
+  const absent = absenceOf(target, result);
+  if (absent) return { exposeId, absent, problems: [], rules: [] };
+  const guarded = [...protectionOf(target.expose).keys()];
+  const isShareable = (text: string) => !guarded.some((name) => text.toLowerCase().includes(name));
+  // A reader's complaint may quote the data that it stumbled over.
+  const problems = rows === undefined ? ["The data could not be read as declared"] : issues
+    .filter(({ severity, category }) => severity === "error" && category !== "connection")
+    .map(({ message }) => withoutSecrets(message));
+  return {
+    exposeId,
+    rows,
+    problems,
+    rules: rules.map(({ id, severity, passed, finding, source }) => ({
+      id,
+      severity,
+      passed,
+      finding: source && isShareable(finding) ? withoutSecrets(finding) : undefined,
+    })),
+  };
+}
+
+/** The share of rules that passed. Those of an expose without data count as not passed, unless no rule ran at all. */
+function scoreOf(results: ExposeResult[], checks: ExposeChecks[]): number | undefined {
+  const verdicts = checks.flatMap(({ rules }) => rules);
+  if (verdicts.length === 0) return undefined;
+  return verdicts.filter(({ passed }) => passed).length / results.flatMap(({ rules }) => rules).length;
+}
+
+/** A valid product without any verdicts. */
+export async function submissionOf(product: Product): Promise<Submission> {
+  const contract = shareable(product);
+  // Numbers are compared as written, and keys in any order.
+  const parsed = JSON.parse(
+    exactJson(contract),
+    (_key, value, context?: { source?: string }) => typeof value === "number" ? { number: context?.source } : value,
+  );
+  return {
+    id: contract.id,
+    env: product.env === "dev" ? overlaidEnv(product) : product.env,
+    contract,
+    digest: await sha256(canonicalJson(parsed)),
+    file: product.file,
+    overlays: [...overlaysOf(product.file).keys()],
+    checks: [],
+  };
+}
+
+/** A valid product with the verdicts on its data, which is read in full, and what kept any of it from being read. */
+export async function testedSubmission(
+  workspace: Workspace,
+  product: Product,
+): Promise<{ submission: Submission; warnings: string[] }> {
+  const { exposes: results } = await testProduct(workspace, product.file, { scan: true });
+  const checks = results.map((result, index) => checksOf({ product, expose: product.contract.exposes[index] }, result));
+  const warnings = results.flatMap(({ rows, issues }) =>
+    rows === undefined ? issues.filter(({ category }) => category !== "missing_resource") : []
+  ).map(({ message }) => message);
+  return { submission: { ...await submissionOf(product), checks, score: scoreOf(results, checks) }, warnings };
+}

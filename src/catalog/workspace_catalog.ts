@@ -1,0 +1,47 @@
+import { type Diagnostic, diagnosticsOf, isError } from "../base/diagnostic.ts";
+import { shown } from "../base/files.ts";
+import type { Product } from "../contract/model.ts";
+import { overlaidEnv } from "../quality/history.ts";
+import { contractIn } from "../workspace/discovery.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Catalog, Holding } from "./catalog.ts";
+import { type Address, type Listing, listingOf } from "./listing.ts";
+import { shareable } from "./shareable.ts";
+
+/** The contracts of the workspace at `folder`; or, outside any workspace, that folder's own. */
+export class WorkspaceCatalog implements Catalog {
+  /** A warning for each contract that is left out. */
+  readonly skipped: Diagnostic[] = [];
+  readonly #products = new Map<string, Product>();
+
+  constructor(private readonly workspace: Workspace, private readonly folder: string) {}
+
+  #files(): string[] {
+    const { workspace, folder } = this;
+    if (workspace.rootOf(folder)) return workspace.contractsUnder(workspace.settingsOf(folder).productsFolder);
+    return [contractIn(folder) ?? []].flat();
+  }
+
+  async #add(file: string): Promise<string | undefined> {
+    const { product, diagnostics } = await this.workspace.load(file);
+    if (diagnostics.some(isError)) return diagnostics.find(isError)!.message;
+    const twin = this.#products.get(product.contract.id);
+    if (twin) return `${shown(twin.file)} has the same id`;
+    this.#products.set(product.contract.id, product);
+  }
+
+  async list(): Promise<Listing[]> {
+    for (const file of this.#files()) {
+      const problem = await this.#add(file).catch((error) => diagnosticsOf(error)[0].message);
+      if (problem === undefined) continue;
+      const [message, hint] = [`${shown(file)} is left out: ${problem}`, `Run: fluid validate ${shown(file)}`];
+      this.skipped.push({ code: "contract_skipped", severity: "warning", message, hint });
+    }
+    return [...this.#products.values()].map((product) => listingOf(shareable(product), overlaidEnv(product)));
+  }
+
+  read({ id }: Address): Promise<Holding | undefined> {
+    const product = this.#products.get(id);
+    return Promise.resolve(product && { contract: shareable(product), file: product.file, history: [] });
+  }
+}

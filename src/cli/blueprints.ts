@@ -1,0 +1,104 @@
+// `market --blueprints`: the templates of `init`, under the flags that other FLUID tools use.
+import { basename, dirname, join, resolve } from "pathe";
+import {
+  CONTRACT_FILE,
+  findTemplate,
+  listTemplates,
+  type NewFile,
+  type Parameters,
+  parametersOf,
+  renderTemplate,
+  type Template,
+  writeNewFiles,
+} from "../authoring/templates.ts";
+import { FluidError, isError, usageError } from "../base/diagnostic.ts";
+import { shown } from "../base/files.ts";
+import { loadContract } from "../contract/load.ts";
+import { isMap, isTree } from "../contract/origins.ts";
+import { parseDocument, readDocument } from "../contract/parse.ts";
+import { exactJson } from "../contract/to_json.ts";
+import { aligned } from "../report/style.ts";
+import type { MarketFlags } from "./commands/market.ts";
+import { show } from "./market_views.ts";
+import { notify, print, printJson } from "./output.ts";
+
+function templateJson(template: Template) {
+  const { id, aliases = [], description, folder, files } = template;
+  const paths = files.map(({ path }) => path);
+  return { id, aliases, description, source: folder ?? "built-in", parameters: parametersOf(template), files: paths };
+}
+
+function parametersIn(given = "{}"): Parameters {
+  const isInline = given.trimStart().startsWith("{");
+  const { value } = isInline ? parseDocument({ path: resolve("--params"), text: given }) : readDocument(resolve(given));
+  if (!isMap(value) || Object.values(value).some(isTree)) {
+    throw usageError("template_parameter", `--params must map names to values, as in {"product_name": "Refunds"}`);
+  }
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [name, item === null ? undefined : String(item)]),
+  );
+}
+
+const contractAmong = (files: NewFile[]) => files.find(({ path }) => path === CONTRACT_FILE);
+
+/** Checks the rendered contracts before any is written, and returns the main one. */
+async function checked(files: NewFile[], folder: string): Promise<unknown> {
+  const texts = new Map(files.map(({ path, text }) => [join(folder, path), text ?? ""]));
+  const read = (path: string) => parseDocument({ path, text: texts.get(path) ?? "" });
+  let main: unknown;
+  for (const { path } of files.filter(({ path }) => basename(path) === CONTRACT_FILE)) {
+    const { product, diagnostics } = await loadContract(join(folder, path), { read });
+    if (diagnostics.some(isError)) throw new FluidError(diagnostics.filter(isError));
+    if (path === CONTRACT_FILE) main = product.contract;
+  }
+  return main;
+}
+
+async function instantiate(template: Template, { params, output }: MarketFlags, asJson: boolean): Promise<void> {
+  const files = renderTemplate(template, parametersIn(params));
+  const isFile = /\.(ya?ml|json)$/.test(output ?? "");
+  const folder = resolve(isFile ? dirname(output!) : output ?? ".");
+  const contract = await checked(files, folder);
+  const main = contractAmong(files)!;
+  if (output === undefined) {
+    asJson ? printJson(contract) : print(main.text!.trimEnd());
+    const others = files.filter((file) => file !== main).map(({ path }) => path);
+    if (others.length > 0) notify(`It goes with ${others.join(", ")}. To write them all, add --output DIR.`);
+    return;
+  }
+  const renamed = { path: basename(output), text: output.endsWith(".json") ? `${exactJson(contract)}\n` : main.text! };
+  const written = await writeNewFiles(folder, files.map((file) => isFile && file === main ? renamed : file));
+  asJson
+    ? printJson({ ok: true, files: written.map(shown) })
+    : print(written.map((path) => `Created ${shown(path)}`).join("\n"));
+}
+
+export async function runBlueprints(flags: MarketFlags, asJson: boolean): Promise<boolean> {
+  const id = flags["blueprint-id"];
+  if (id === undefined && (flags.instantiate || flags["show-template"] || flags.params)) {
+    throw usageError("usage", "Name a template with --blueprint-id", {
+      hint: "List them with: fluid market --blueprints",
+    });
+  }
+  const template = id === undefined ? undefined : findTemplate(id, flags.templates);
+  if (template && (flags.instantiate || flags.params)) {
+    await instantiate(template, flags, asJson);
+  } else if (template && flags["show-template"]) {
+    const text = contractAmong(template.files)!.text!.trimEnd();
+    show({ json: () => ({ ...templateJson(template), template: text }), text: () => text }, asJson, flags.output);
+  } else {
+    const wanted = flags.search?.toLowerCase() ?? "";
+    const listed = (template ? [template] : listTemplates(flags.templates)).map(templateJson)
+      .filter(({ id, description }) => `${id} ${description}`.toLowerCase().includes(wanted));
+    const rows = listed.flatMap(({ id, description, parameters, files }) => [
+      [id, description],
+      ...template ? [["", `Parameters: ${parameters.join(", ")}`], ["", `Files: ${files.join(", ")}`]] : [],
+    ]);
+    const next = `fluid market --blueprint-id ${
+      id ?? "ID"
+    } --instantiate --params '{"product_name": "NAME"}' --output DIR`;
+    const text = [...aligned(rows), "", `To use one: ${next}`].join("\n");
+    show({ json: () => listed, text: () => text }, asJson, flags.output);
+  }
+  return true;
+}

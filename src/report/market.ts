@@ -1,0 +1,118 @@
+import { shown } from "../base/files.ts";
+import { counted } from "../base/words.ts";
+import type { Listing } from "../catalog/listing.ts";
+import type { Offer, Source } from "../catalog/market.ts";
+import { aligned, mark, type Style } from "./style.ts";
+
+export const NO_MATCH = "No data products found matching your criteria.";
+
+/** Text from a contract, fit for one cell of a table. */
+export function oneLine(text: string, width = 48): string {
+  const line = text.replace(/\s+/g, " ").trim();
+  return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
+}
+
+/** Two decimals, which show 1.00 only if every rule passed. */
+export function scoreText(score: number | undefined, style: Style): string {
+  if (score === undefined) return style.dim("N/A");
+  const paint = score === 1 ? style.green : score >= 0.8 ? style.yellow : style.red;
+  return paint((score < 1 ? Math.min(score, 0.99) : score).toFixed(2));
+}
+
+export function titleOf({ id, env }: Pick<Listing, "id" | "env">): string {
+  return env === undefined ? id : `${id} (${env})`;
+}
+
+export function offersText(
+  offers: Offer[],
+  { offset, total }: { offset: number; total: number },
+  style: Style,
+): string {
+  if (total === 0) return NO_MATCH;
+  if (offers.length === 0) {
+    return `Only ${counted(total, "product")} matched, so there are none after the first ${offset}.`;
+  }
+  const rows = offers.map((offer) => [
+    style.cyan(oneLine(titleOf(offer), Infinity)),
+    ...[offer.name, offer.domain, offer.layer, offer.owner ?? offer.email].map((text) => oneLine(text ?? "-")),
+    scoreText(offer.score, style),
+    offer.unpublished ? style.yellow("unpublished") : oneLine(offer.version ?? "-"),
+    offer.source.name,
+  ]);
+  const heading = ["ID", "Name", "Domain", "Layer", "Owner", "Quality", "Version", "Source"].map(style.bold);
+  const end = offset + offers.length;
+  const range = offers.length < total ? `${offset + 1} to ${end} of ` : "";
+  const next = end < total ? `For more: --offset ${end}` : "For one in full: fluid market --product-id ID --detailed";
+  return [...aligned([heading, ...rows]), "", style.dim(`${range}${counted(total, "product")}. ${next}`)].join("\n");
+}
+
+export function offerJson(offer: Offer) {
+  return {
+    id: offer.id,
+    name: offer.name,
+    description: offer.description ?? null,
+    domain: offer.domain ?? null,
+    owner: offer.owner ?? offer.email ?? null,
+    layer: offer.layer ?? null,
+    status: offer.status ?? null,
+    version: offer.version ?? null,
+    created_at: offer.createdAt ?? null,
+    updated_at: offer.updatedAt ?? null,
+    tags: offer.tags,
+    schema_url: null,
+    documentation_url: offer.homepage ?? null,
+    api_endpoint: null,
+    quality_score: offer.score ?? null,
+    product_type: offer.productType ?? null,
+    usage_stats: null,
+    schema_fields: [],
+    catalog_source: offer.source.name,
+    catalog_type: offer.source.type,
+    env: offer.env ?? null,
+    published: !offer.unpublished,
+  };
+}
+
+export function sourcesText(sources: Source[], style: Style): string {
+  return aligned(sources.map(({ name, type, location, enabled, products, error }) => [
+    `${mark(!enabled ? "skipped" : error ? "error" : "passed", style)} ${name}`,
+    type,
+    !enabled ? "disabled" : error ? "unreachable" : counted(products!, "product"),
+    location.includes("://") ? location : shown(location),
+  ])).join("\n");
+}
+
+export function sourceJson({ name, type, location, enabled, products, error }: Source) {
+  return { name, type, location, enabled, products: products ?? null, error: error ?? null };
+}
+
+export function statsJson(offers: Offer[]) {
+  const countBy = (key: "domain" | "layer" | "status") =>
+    Object.fromEntries(
+      [...Map.groupBy(offers, (offer) => offer[key] ?? "none")].map(([name, all]) => [name, all.length]),
+    );
+  const scores = offers.flatMap(({ score }) => score ?? []);
+  return {
+    total_products: offers.length,
+    scored_products: scores.length,
+    average_quality: scores.length > 0 ? scores.reduce((a, b) => a + b) / scores.length : null,
+    by_domain: countBy("domain"),
+    by_layer: countBy("layer"),
+    by_status: countBy("status"),
+  };
+}
+
+export function statsText(offers: Offer[], style: Style): string {
+  const stats = statsJson(offers);
+  const listed = (counts: object) => Object.entries(counts).map(([name, count]) => `${name} ${count}`).join(", ");
+  return aligned([
+    ["Products", String(stats.total_products)],
+    [
+      "Quality",
+      `${scoreText(stats.average_quality ?? undefined, style)} on average, over ${stats.scored_products} scored`,
+    ],
+    ["Domains", listed(stats.by_domain)],
+    ["Layers", listed(stats.by_layer)],
+    ["Statuses", listed(stats.by_status)],
+  ]).join("\n");
+}

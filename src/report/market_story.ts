@@ -1,0 +1,130 @@
+import { counted } from "../base/words.ts";
+import type { ExposeStory, Link, RuleStory, Story } from "../catalog/story.ts";
+import { offerJson, oneLine, scoreText, titleOf } from "./market.ts";
+import { aligned, mark, type Style } from "./style.ts";
+
+const AGE_UNITS: [string, number][] = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+
+export function ageOf(time: string, now = Date.now()): string {
+  const seconds = (now - Date.parse(time)) / 1000;
+  const unit = AGE_UNITS.find(([, length]) => seconds >= length);
+  return unit ? `${counted(Math.floor(seconds / unit[1]), unit[0])} ago` : "just now";
+}
+
+const joined = (parts: unknown[], separator = ", ") => parts.filter(Boolean).join(separator);
+
+/** Labelled lines, without those that have nothing to say. */
+function facts(rows: [string, string | undefined][], style: Style, indent = ""): string[] {
+  return aligned(rows.flatMap(([label, text]) => text ? [[style.dim(label), text]] : []), indent);
+}
+
+function linksText(links: Link[]): string {
+  return links.map(({ id, name, exposeIds }) =>
+    joined([id, exposeIds?.length && `(${exposeIds.join(", ")})`, !name && "[not in any catalog]"], " ")
+  ).join(", ") || "none";
+}
+
+/** Which agents may read an expose, in words. */
+export function agentsText({ agents }: Pick<ExposeStory, "agents">): string {
+  const only = (noun: string, list?: string[]) =>
+    list && (list.length > 0 ? `only ${noun} ${list.join(", ")}` : "none");
+  const never = (noun: string, list?: string[]) => list?.length && `never ${noun} ${list.join(", ")}`;
+  return joined([
+    only("the models", agents?.allowedModels) ?? "any model",
+    never("the models", agents?.deniedModels),
+    only("for", agents?.allowedUseCases),
+    never("for", agents?.deniedUseCases),
+    agents?.maxTokensPerRequest && `${counted(agents.maxTokensPerRequest, "token")} a request`,
+    agents?.maxTokensPerDay && `${counted(agents.maxTokensPerDay, "token")} a day`,
+    agents?.purposeLimitation,
+  ], "; ");
+}
+
+function ruleRow({ id, severity, asks, passed, finding, checkedAt }: RuleStory, style: Style): string[] {
+  const failure = severity === "info" ? "info" : severity.startsWith("warn") ? "warning" : "error";
+  const verdict = passed === undefined ? "not run" : `${passed ? "passed" : "failed"} ${ageOf(checkedAt!)}`;
+  return [
+    `${mark(passed === undefined ? "skipped" : passed ? "passed" : failure, style)} ${oneLine(id)}`,
+    oneLine(asks ?? ""),
+    severity,
+    joined([verdict, !passed && finding], ": "),
+  ];
+}
+
+function exposeLines(expose: ExposeStory, style: Style): string[] {
+  const { binding, rows, checkedAt, snippets, qos = {} } = expose;
+  const section = (title: string, lines: string[]) => lines.length > 0 ? ["", `  ${style.bold(title)}`, ...lines] : [];
+  const snippet = (title: string, text?: string) => section(title, text?.split("\n") ?? []);
+  const promises = Object.entries(qos).filter(([, value]) => typeof value !== "object");
+  const columns = expose.columns.map(({ name, type, required, sensitivity, protection, description }) => [
+    oneLine(name, Infinity),
+    type + (required ? " required" : ""),
+    style.yellow(joined([sensitivity, protection])),
+    oneLine(description ?? "", Infinity),
+  ]);
+  return [
+    "",
+    `${style.bold(`Expose ${expose.exposeId}`)}  ${style.dim(`${expose.kind}, ${binding.platform} ${binding.format}`)}`,
+    ...facts(
+      [
+        ["About", expose.description && oneLine(expose.description, Infinity)],
+        ["Data", rows === undefined ? "not counted" : `${counted(rows, "row")}, ${ageOf(checkedAt!)}`],
+        ["QoS", promises.map((promise) => promise.join(" ")).join(", ") || "none promised"],
+        ["Class", expose.classification],
+        ["Readers", expose.readers.join(", ") || "the contract grants none"],
+        ["Row policy", expose.rowPolicy],
+        ["Agents", agentsText(expose)],
+      ],
+      style,
+      "  ",
+    ),
+    ...section("Columns", aligned(columns, "    ")),
+    ...section("Rules", [
+      ...aligned(expose.rules.map((rule) => ruleRow(rule, style)), "    "),
+      ...expose.problems.map((problem) => `    ${mark("error", style)} ${problem}`),
+    ]),
+    // These start at the margin, so that they can be pasted as they are.
+    ...snippet(binding.platform === "local" ? "Query it, in DuckDB" : "Query it", snippets.sql),
+    ...snippet("Build on it", snippets.consumes),
+    ...snippet("Serve it to an agent", snippets.mcp),
+  ];
+}
+
+/** The product's summary and, if `detailed`, each of its exposes. */
+export function storyText(story: Story, detailed: boolean, style: Style): string {
+  const { offer, owner, history, contract } = story;
+  const latest = history.at(-1);
+  const trend = history.length > 1 && history.slice(-8).map(({ score }) => scoreText(score, style)).join(" → ");
+  const published = joined([offer.version && `version ${offer.version}`, offer.updatedAt && ageOf(offer.updatedAt)]);
+  const summary = facts([
+    ["Owner", joined([owner.team, owner.email, owner.slack, owner.oncall && `on call: ${owner.oncall}`])],
+    ["Domain", offer.domain],
+    ["Layer", joined([offer.layer, offer.productType])],
+    ["Status", offer.status],
+    ["Replaced by", contract?.lifecycle?.deprecationPolicy?.replacement],
+    ["Tags", offer.tags.join(", ")],
+    ["Quality", offer.score === undefined ? "unscored" : scoreText(offer.score, style)],
+    ["History", trend || undefined],
+    ["Source", joined([offer.source.name, offer.unpublished ? style.yellow("unpublished") : published])],
+    ...(latest?.breaking ?? []).map((change): [string, string] => ["Breaking", style.yellow(change)]),
+    ["Upstreams", contract && linksText(story.upstreams)],
+    ["Downstreams", contract && linksText(story.downstreams)],
+    ["Docs", offer.homepage],
+  ], style);
+  const more = !contract
+    ? ["", style.dim("This catalog gives no columns, rules or lineage.")]
+    : detailed
+    ? story.exposes.flatMap((expose) => exposeLines(expose, style))
+    : ["", style.dim("For columns, rules, access and snippets, add --detailed.")];
+  const heading = `${style.bold(oneLine(offer.name, Infinity))}  ${style.cyan(titleOf(offer))}`;
+  return [heading, ...offer.description ? [offer.description.trim()] : [], "", ...summary, ...more].join("\n");
+}
+
+export function storyJson({ offer, owner, exposes, upstreams, downstreams, history }: Story) {
+  const fields = exposes.flatMap(({ exposeId, columns }) =>
+    columns.map(({ name, type, description = null, required, sensitivity = null }) => (
+      { name, type, description, nullable: !required, sensitivity, expose_id: exposeId }
+    ))
+  );
+  return { ...offerJson(offer), schema_fields: fields, owner_contact: owner, exposes, upstreams, downstreams, history };
+}
