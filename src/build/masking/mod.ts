@@ -1,4 +1,5 @@
 // Masking of built data. This module loads no DuckDB, so that planning stays quick.
+import { sameName } from "../../base/words.ts";
 import type { ProductExpose } from "../../contract/model.ts";
 import type { Session } from "../../engine/duckdb/session.ts";
 import type { Relation } from "../../engine/engine.ts";
@@ -6,8 +7,9 @@ import { type MaskingRule, maskingRules } from "./rules.ts";
 
 export interface Masking {
   rules: MaskingRule[];
+  strategyOf(column: string): MaskingRule["strategy"] | undefined;
   /** What decides the masked values. It holds the keys, so only its hash may be stored. */
-  definition: unknown;
+  definition: unknown[];
   /** The relation with those columns masked. It fails if one of them is absent. */
   apply(db: Session, relation: Relation): Promise<Relation>;
 }
@@ -18,6 +20,7 @@ export function planMasking(target: ProductExpose): Masking | undefined {
   if (rules.length === 0) return undefined;
   return {
     rules,
+    strategyOf: (column) => rules.find((rule) => sameName(rule.column, column))?.strategy,
     definition: rules.map((rule) => "key" in rule ? { ...rule, key: rule.key.toHex() } : rule),
     apply: async (db, relation) => await (await import("./apply.ts")).applyMasking(db, relation, rules, target),
   };

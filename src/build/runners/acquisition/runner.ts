@@ -1,47 +1,39 @@
-import { failure } from "../../../base/diagnostic.ts";
-import { patternPath } from "../../../base/glob.ts";
-import { type Acquisition, columnsOf } from "../../../contract/model.ts";
+import { type Acquisition, buildIdOf } from "../../../contract/model.ts";
 import { at } from "../../../contract/origins.ts";
 import { withVariables } from "../../../contract/variables.ts";
-import { formatOfName } from "../../../engine/duckdb/read/source.ts";
-import { inputFiles, inputPattern } from "../../../workspace/path_guard.ts";
-import { exposesWrittenBy, outputFor } from "../../outputs.ts";
 import type { Runner } from "../../task.ts";
+import type { Job } from "./job.ts";
+import { refuseUnsupported, unusedSettings } from "./settings.ts";
+import { planStreams } from "./streams.ts";
 
 export const acquisitionRunner: Runner = {
   name: "acquisition",
   runsInPlainApply: false,
-  accepts: (build) => build.pattern === "acquisition" && (build.engine ?? "duckdb") === "duckdb",
+  accepts: (build) => build.pattern === "acquisition",
 
   // deno-lint-ignore require-await
-  async plan(build, { product }) {
-    const where = (...keys: string[]) => at(product.contract, build, "properties", ...keys);
-    const properties = withVariables(product, build).properties as Acquisition;
-    const { source } = properties;
-    if (source.kind !== "filesystem" || source.mode !== "full_refresh" || properties.quality) {
-      throw failure(
-        "build_unsupported",
-        `This ${source.mode} build from ${source.kind} is not supported`,
-        where("source"),
-      );
-    }
-    const uri = source.connection?.uri ?? source.streams?.[0] ?? "";
-    const files = inputPattern(product, uri);
-    const format = formatOfName(source.reader?.format ?? uri) ?? "csv";
-    const [expose] = exposesWrittenBy(product, build);
-    const output = outputFor({ product, expose }, build);
+  async plan(build, { product, mode }) {
+    const job: Job = {
+      product,
+      buildId: buildIdOf(product.contract, build),
+      properties: withVariables(product, build.properties as Acquisition),
+      where: (...keys) => at(product.contract, build, "properties", ...keys),
+      reloads: mode.startsWith("replace"),
+    };
+    refuseUnsupported(job, build);
+    const streams = planStreams(job, build);
+    const asksTheTime = streams.some(({ gates }) => gates.some(({ rule }) => rule === "freshness"));
     return {
-      inputs: [{ name: source.streams?.[0] ?? expose.exposeId, from: patternPath(files), files }],
-      outputs: [output],
-      definition: properties,
+      inputs: streams.flatMap(({ source }) => source.inputs),
+      outputs: streams.map(({ output }) => output),
+      needs: streams.flatMap(({ source }) => source.needs ?? []),
+      definition: [job.properties, streams.map(({ masking }) => masking?.definition)],
+      varies: streams.find(({ source }) => source.varies)?.source.varies ??
+        (asksTheTime ? "its freshness gate depends on the time" : undefined),
+      irreversible: streams.some(({ increment }) => increment) ? "advances a cursor" : undefined,
       async run(context) {
-        const { openSession } = await import("../../../engine/duckdb/engine.ts");
-        const { readFiles } = await import("../../../engine/duckdb/read/mod.ts");
-        const { stage } = await import("../../landing.ts");
-        const matched = inputFiles(product, files, () => where("source", "connection", "uri"));
-        const input = { files: matched, format, declared: columnsOf(expose), options: source.reader?.options };
-        using db = await openSession(product, [input]);
-        return { staged: [await stage(db, await readFiles(db, input), output, context)] };
+        const outcome = await (await import("./execute.ts")).acquire(job, streams, context);
+        return { ...outcome, diagnostics: [...unusedSettings(job, build, streams), ...outcome.diagnostics] };
       },
     };
   },

@@ -1,0 +1,34 @@
+import type { Diagnostic } from "../../../base/diagnostic.ts";
+import { shown } from "../../../base/files.ts";
+import { counted } from "../../../base/words.ts";
+import type { Outcome, RunContext } from "../../task.ts";
+import { clearAbandonedLetters, deadLetterFolder } from "./dead_letters.ts";
+import { ingest, type Ingested } from "./ingest.ts";
+import type { Job, Stream } from "./job.ts";
+import type { Account } from "./ledger.ts";
+
+function summary({ name, increment }: Stream, { account: { read, ...fates }, letters, staged }: Ingested): string[] {
+  if (!increment && fates.landed === read) return [];
+  const counts = Object.entries(fates).filter(([fate, count]) => count > 0 || fate === "landed")
+    .map(([fate, count]) => `${counted(count, "").split(" ")[0]} ${fate.replace("_", " ")}`);
+  return [
+    `${name}: ${counted(read, "row")} read: ${counts.join(", ")}${staged ? "" : "; the output is unchanged"}`,
+    ...letters ? [`rejected rows → ${shown(letters)}`] : [],
+  ];
+}
+
+/** Stages every stream. If one fails, none is published. */
+export async function acquire(job: Job, streams: Stream[], context: RunContext) {
+  const facts: Record<string, Account & { dead_letters?: string }> = {};
+  const outcome = { staged: [] as Outcome["staged"], notes: [] as string[], diagnostics: [] as Diagnostic[] };
+  const letters = deadLetterFolder(job);
+  if (letters) clearAbandonedLetters(job, letters);
+  for (const stream of streams) {
+    const result = await ingest(job, stream, context);
+    if (result.staged) outcome.staged.push(result.staged);
+    outcome.notes.push(...summary(stream, result));
+    outcome.diagnostics.push(...result.diagnostics);
+    facts[stream.name] = { ...result.account, dead_letters: result.letters };
+  }
+  return { ...outcome, facts: { streams: facts } };
+}

@@ -1,0 +1,145 @@
+// One stream, from its source to its staged output.
+import { type Diagnostic, failure } from "../../../base/diagnostic.ts";
+import { shown } from "../../../base/files.ts";
+import { counted, named } from "../../../base/words.ts";
+import { columnsOf } from "../../../contract/model.ts";
+import { finding } from "../../../contract/origins.ts";
+import { openSession } from "../../../engine/duckdb/engine.ts";
+import type { Session } from "../../../engine/duckdb/session.ts";
+import type { Relation } from "../../../engine/engine.ts";
+import { stage } from "../../landing.ts";
+import type { RunContext, Staged } from "../../task.ts";
+import { countAnomaly, CountHistory, staleness, usesHistory } from "./batch_gates.ts";
+import { floorOf, refuseUnordered, requireColumns } from "./cursor.ts";
+import { deadLetterFolder, writeDeadLetters } from "./dead_letters.ts";
+import { checkDrift, policyOf } from "./drift.ts";
+import { maskingMark, readEarlier, refuseOtherMasking, RELOAD_HINT, withCommonTypes } from "./earlier.ts";
+import type { Job, Stream } from "./job.ts";
+import { type Account, LEDGER, Ledger } from "./ledger.ts";
+import { Merge } from "./merge.ts";
+import { sortRows } from "./sort_rows.ts";
+import type { ReadRequest } from "./sources/source.ts";
+import { type GateFailure, judge } from "./verdict.ts";
+
+export interface Ingested {
+  /** Absent when an incremental run has nothing to add. */
+  staged?: Staged;
+  account: Account;
+  /** The file of rejected rows. */
+  letters?: string;
+  diagnostics: Diagnostic[];
+}
+
+class Ingestion {
+  readonly #diagnostics: Diagnostic[] = [];
+
+  constructor(
+    private readonly job: Job,
+    private readonly stream: Stream,
+    private readonly db: Session,
+    private readonly context: RunContext,
+  ) {}
+
+  async run(): Promise<Ingested> {
+    const { job, stream, db } = this;
+    const isFrozen = policyOf(job, stream) === "discover_and_freeze" &&
+      columnsOf(stream.output.target.expose).length === 0;
+    const earlier = stream.increment || isFrozen ? await readEarlier(job, db, stream) : undefined;
+    const since = stream.increment && earlier && await this.#resumePoint(earlier);
+    const reading = await stream.source.read(db, { declared: stream.declared, since });
+    this.#diagnostics.push(...checkDrift(job, stream, reading, isFrozen ? earlier?.columns : []));
+    if (stream.increment) requireColumns(job, stream.increment, reading.relation, `'${stream.name}'`);
+    if (stream.increment || stream.gates.length > 0) return await this.#sift(reading.relation, since && earlier);
+    // With nothing to decide, the rows stream straight through.
+    const staged = await this.#stage(await this.#masked(reading.relation));
+    const account = { read: staged.rows, landed: staged.rows, rejected: 0, superseded: 0, already_seen: 0 };
+    return { staged, account, diagnostics: this.#diagnostics };
+  }
+
+  /** Where the earlier rows end, if there are any. */
+  async #resumePoint(earlier: Relation): Promise<ReadRequest["since"]> {
+    const { job, stream, db } = this;
+    const { rows: [[hasRows]] } = await db.query(`SELECT EXISTS (FROM ${earlier.sql})`);
+    if (!hasRows) return undefined;
+    await refuseOtherMasking(db, stream);
+    requireColumns(job, stream.increment!, earlier, shown(stream.output.to));
+    const column = named(earlier.columns, stream.increment!.cursor)!;
+    const { rows } = await db.query(
+      `SELECT CAST(${floorOf(stream.increment!, column)} AS VARCHAR) FROM ${earlier.sql}`,
+    );
+    if (rows[0][0] !== null) return { column, value: rows[0][0] as string };
+    const message = `The cursor '${column.name}' is null in every row of ${shown(stream.output.to)}`;
+    throw failure("cursor_invalid", message, { ...job.where("source", "cursor_field"), hint: RELOAD_HINT });
+  }
+
+  async #sift(incoming: Relation, earlier?: Relation): Promise<Ingested> {
+    const { job, stream, db } = this;
+    if (earlier) ({ earlier, incoming } = await withCommonTypes(db, earlier, incoming, `'${stream.name}'`));
+    const ledger = await Ledger.of(db, incoming);
+    const { account, columns } = ledger;
+    if (stream.increment && account.read > 0) {
+      await refuseUnordered(job, db, stream.increment, [{ sql: LEDGER, columns }, ...earlier ? [earlier] : []]);
+    }
+    const merge = earlier && await Merge.of(ledger, earlier, stream);
+    const { failures, missed } = await sortRows(job, stream, ledger, merge);
+    if (missed > 0) this.#warnOfMissed(missed);
+
+    const landing = await this.#masked(await ledger.pending());
+    const result = await merge?.with(landing) ?? landing;
+    const history = stream.gates.some(usesHistory) ? new CountHistory(job, stream) : undefined;
+    const arrived = account.read - account.already_seen;
+    const failed = [
+      ...[...failures].filter(([, count]) => count > 0).map(([gate, count]) => ({
+        gate,
+        detail: `${counted(count, "row")} ${gate.severity === "error" ? "rejected" : "let through"}`,
+      })),
+      ...await this.#failedBatchGates(merge ? result : await ledger.pending(), arrived, history),
+    ];
+    const folder = account.rejected > 0 ? deadLetterFolder(job) : undefined;
+    const letters = folder && await writeDeadLetters(job, stream, ledger, folder, this.context.runId);
+    const diagnostics = [...this.#diagnostics, ...judge(job, failed, account.rejected, letters)];
+    if (merge && account.landed === 0) return { account, letters, diagnostics };
+
+    const staged = await this.#stage(result);
+    const publish = () => staged.publish().then(() => history?.add(arrived));
+    return { staged: { ...staged, publish }, account, letters, diagnostics };
+  }
+
+  async #failedBatchGates(data: Relation, arrived: number, history?: CountHistory): Promise<GateFailure[]> {
+    const failed: GateFailure[] = [];
+    for (const gate of this.stream.gates) {
+      if (usesHistory(gate) && history!.counts.length === 0) {
+        const message = "The row_count_anomaly gate has no earlier run to compare with; this one is its first";
+        this.#diagnostics.push(finding("note", "gate_without_history", message, gate.where()));
+      }
+      const detail = gate.rule === "freshness"
+        ? await staleness(gate, this.db, data)
+        : gate.rule === "row_count_anomaly" && countAnomaly(gate, arrived, history?.counts ?? []);
+      if (detail) failed.push({ gate, detail });
+    }
+    return failed;
+  }
+
+  #warnOfMissed(count: number): void {
+    const message = `${counted(count, "row")} of '${this.stream.name}' arrived behind the cursor and did not land`;
+    const hint = `To take such rows, set source.watermark.allowedLateness. ${RELOAD_HINT}`;
+    this.#diagnostics.push(
+      finding("warning", "rows_behind_cursor", message, this.job.where("source", "cursor_field"), hint),
+    );
+  }
+
+  async #masked(relation: Relation): Promise<Relation> {
+    return await this.stream.masking?.apply(this.db, relation) ?? relation;
+  }
+
+  async #stage(relation: Relation): Promise<Staged> {
+    return await stage(this.db, relation, this.stream.output, this.context, await maskingMark(this.stream));
+  }
+}
+
+export async function ingest(job: Job, stream: Stream, context: RunContext): Promise<Ingested> {
+  const { declared, source } = stream;
+  // Only the files and columns matter to the sandbox.
+  using db = await openSession(job.product, [{ files: source.files?.() ?? [], format: "csv", declared }]);
+  return await new Ingestion(job, stream, db, context).run();
+}

@@ -1,0 +1,40 @@
+// An acquisition build as planned: all that running it needs, checked.
+import type { Details } from "../../../base/diagnostic.ts";
+import type { Acquisition, Column, Product } from "../../../contract/model.ts";
+import type { Key } from "../../../contract/origins.ts";
+import type { Masking } from "../../masking/mod.ts";
+import type { Output } from "../../task.ts";
+import type { Gate } from "./gates.ts";
+import type { Source } from "./sources/source.ts";
+
+export interface Job {
+  product: Product;
+  buildId: string;
+  /** With variables filled in. */
+  properties: Acquisition;
+  /** The position of something under `properties`. */
+  where(...keys: Key[]): Details;
+  /** Discards what earlier runs landed. */
+  reloads: boolean;
+}
+
+/** How an incremental stream tells new rows from old. */
+export interface Increment {
+  cursor: string;
+  /** Empty when rows are only appended. */
+  key: string[];
+  /** How far behind the cursor a row may arrive, in seconds. */
+  lateness: number;
+}
+
+/** One table or set of files, on its way to one expose. */
+export interface Stream {
+  name: string;
+  source: Source;
+  output: Output;
+  /** The columns to read it by. Masked ones count as personal. */
+  declared: Column[];
+  gates: Gate[];
+  masking?: Masking;
+  increment?: Increment;
+}

@@ -1,0 +1,58 @@
+import { literal, quoted } from "../../../engine/duckdb/dialect.ts";
+import type { Session } from "../../../engine/duckdb/session.ts";
+import type { Relation, TableColumn } from "../../../engine/engine.ts";
+
+/** What became of the rows that were read. */
+export interface Account {
+  read: number;
+  landed: number;
+  rejected: number;
+  superseded: number;
+  already_seen: number;
+}
+
+type Fate = Exclude<keyof Account, "read" | "landed">;
+
+export const LEDGER = "fluid_ledger";
+/** The ledger's own columns: a row's place in the source, its fate, and why it was rejected. */
+export const [POSITION, FATE, REASON] = ["position", "fate", "reason"].map((name) => quoted(`fluid ${name}`));
+export const PENDING = `${FATE} IS NULL`;
+
+export function columnList(columns: { name: string }[]): string {
+  return columns.map(({ name }) => quoted(name)).join(", ");
+}
+
+/**
+ * The rows that were read, in a table. Each is settled at most once, and those left pending land, so the counts
+ * always add up. Conditions call the table `r`.
+ */
+export class Ledger {
+  private constructor(readonly db: Session, readonly columns: TableColumn[], readonly account: Account) {}
+
+  static async of(db: Session, relation: Relation): Promise<Ledger> {
+    const read = await db.run(`
+      CREATE TEMP TABLE ${LEDGER} AS
+      SELECT *, row_number() OVER () AS ${POSITION}, NULL::VARCHAR AS ${FATE}, NULL::VARCHAR AS ${REASON}
+      FROM ${relation.sql}`);
+    const { columns } = await db.query(`SELECT ${columnList(relation.columns)} FROM ${LEDGER} LIMIT 0`);
+    return new Ledger(db, columns, { read, landed: read, rejected: 0, superseded: 0, already_seen: 0 });
+  }
+
+  /** Gives this fate to the pending rows that meet the condition, and returns how many they are. */
+  async settle(fate: Fate, condition: string, reason = ""): Promise<number> {
+    const count = await this.db.run(`
+      UPDATE ${LEDGER} r SET ${FATE} = '${fate}', ${REASON} = ${literal(reason)} WHERE ${PENDING} AND (${condition})`);
+    this.account[fate] += count;
+    this.account.landed -= count;
+    return count;
+  }
+
+  async countPending(condition: string): Promise<number> {
+    const { rows } = await this.db.query(`SELECT count(*) FROM ${LEDGER} r WHERE ${PENDING} AND (${condition})`);
+    return Number(rows[0][0]);
+  }
+
+  pending(): Promise<Relation> {
+    return this.db.view(`SELECT ${columnList(this.columns)} FROM ${LEDGER} WHERE ${PENDING}`);
+  }
+}

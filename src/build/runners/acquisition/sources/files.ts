@@ -1,0 +1,17 @@
+import { readFiles, readStored } from "../../../../engine/duckdb/read/mod.ts";
+import type { FileFormat } from "../../../../engine/duckdb/read/source.ts";
+import type { Session } from "../../../../engine/duckdb/session.ts";
+import type { Job } from "../job.ts";
+import type { Reading, ReadRequest } from "./source.ts";
+
+export async function readLocal(
+  job: Job,
+  db: Session,
+  files: string[],
+  format: FileFormat,
+  { declared }: ReadRequest,
+): Promise<Reading> {
+  const source = { files, format, declared, options: job.properties.source.reader?.options };
+  const relation = await readFiles(db, source);
+  return { relation, stored: format === "parquet" ? (await readStored(db, source)).columns : undefined };
+}

@@ -1,0 +1,129 @@
+// The kinds of source. These functions only plan: each loads its reader when it runs.
+import { basename } from "pathe";
+import { failure } from "../../../../base/diagnostic.ts";
+import { patternPath } from "../../../../base/glob.ts";
+import { type FileFormat, formatOfName } from "../../../../engine/duckdb/read/source.ts";
+import { inputFiles, inputPattern } from "../../../../workspace/path_guard.ts";
+import type { Job } from "../job.ts";
+import { connectionUrl, invalidConnection, otherSettings, passwordOf, setting, unescaped } from "./connection.ts";
+import type { Source } from "./source.ts";
+
+/** `stream` is the entry of `source.streams`, if there is one. */
+type Planner = (job: Job, stream: string | undefined, exposeId: string) => Source;
+
+const REMOTE = { needs: ["net" as const], varies: "its source is remote" };
+
+function formatOf(job: Job, path: string): FileFormat {
+  return formatOfName(job.properties.source.reader?.format ?? path) ?? "csv";
+}
+
+function streamName(stream: string | undefined, path: string, exposeId: string): string {
+  const stem = basename(path).split(".")[0];
+  return stream !== undefined && stream !== path ? stream : /^[^*?[{]+$/.test(stem) ? stem : exposeId;
+}
+
+function uriOf(job: Job, stream: string | undefined): string {
+  const uri = setting(job, "uri") ?? stream;
+  if (uri) return uri;
+  throw invalidConnection(job, `A ${job.properties.source.kind} source needs connection.uri`);
+}
+
+function otherReaderKeys({ properties: { source } }: Job): string[] {
+  return Object.keys(source.reader ?? {}).filter((key) => key !== "format" && key !== "options")
+    .map((key) => `reader.${key}`);
+}
+
+const filesystem: Planner = (job, stream, exposeId) => {
+  const uri = uriOf(job, stream);
+  const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(uri)?.[1].toLowerCase() ?? "file";
+  if (scheme === "http" || scheme === "https") return http(job, stream, exposeId);
+  if (scheme !== "file") throw invalidConnection(job, `Files at ${scheme}:// are not supported`, "uri");
+  const pattern = inputPattern(job.product, uri);
+  let matched: string[] | undefined;
+  return {
+    inputs: [{ name: streamName(stream, uri, exposeId), from: patternPath(pattern), files: pattern }],
+    unused: [...otherSettings(job, "uri"), ...otherReaderKeys(job)],
+    files: () => matched = inputFiles(job.product, pattern, () => job.where("source", "connection", "uri")),
+    read: async (db, request) =>
+      await (await import("./files.ts")).readLocal(job, db, matched!, formatOf(job, uri), request),
+  };
+};
+
+const http: Planner = (job, stream, exposeId) => {
+  const url = connectionUrl(job, uriOf(job, stream), "http", "https");
+  // The query and the login may hold secrets.
+  const from = url.origin + url.pathname;
+  const password = passwordOf(job);
+  return {
+    ...REMOTE,
+    inputs: [{ name: streamName(setting(job, "uri") && stream, url.pathname, exposeId), from }],
+    unused: [...otherSettings(job, "uri", "user", "password", "secretRef"), ...otherReaderKeys(job)],
+    async read(db, request) {
+      const [{ download }, { readLocal }] = await Promise.all([import("./http.ts"), import("./files.ts")]);
+      const { file, mediaType } = await download(job, url, from, password());
+      const format = formatOf(job, formatOfName(file) ? file : mediaType.split(/[/+-]/).at(-1)!);
+      return await readLocal(job, db, [file], format, request);
+    },
+  };
+};
+
+const sqlite: Planner = (job, stream, exposeId) => {
+  const path = setting(job, "uri", "path", "database")?.replace(/^sqlite:(\/\/\/?)?/, "");
+  if (!path) throw invalidConnection(job, "A sqlite source needs connection.path");
+  const table = stream ?? exposeId;
+  const files = inputPattern(job.product, path);
+  // A commit may reach only the write-ahead log, and leave the database file as it was.
+  const log = { ...files, pattern: `${files.pattern}-wal` };
+  return {
+    inputs: [
+      { name: table, from: patternPath(files), files },
+      { name: `${table} (write-ahead log)`, from: patternPath(log), files: log },
+    ],
+    unused: [...otherSettings(job, "uri", "path", "database"), "reader"],
+    async read(db, request) {
+      const [file, another] = inputFiles(job.product, files, () => job.where("source", "connection"));
+      if (another) throw invalidConnection(job, `A sqlite source is one file, and ${path} matches several`);
+      return await (await import("./sqlite.ts")).readSqlite(job, db, file, table, request);
+    },
+  };
+};
+
+const postgres: Planner = (job, stream, exposeId) => {
+  const uri = setting(job, "uri");
+  const url = uri === undefined ? undefined : connectionUrl(job, uri, "postgres", "postgresql");
+  const [host, port] = [setting(job, "host") ?? url?.hostname, Number(setting(job, "port") ?? (url?.port || 5432))];
+  const database = setting(job, "database") ?? unescaped(url?.pathname.slice(1) ?? "");
+  const user = setting(job, "user", "username") ?? unescaped(url?.username ?? "");
+  if (!host || !database || !user) {
+    throw invalidConnection(job, `A postgres source needs connection.${!host ? "host" : user ? "database" : "user"}`);
+  }
+  if (!Number.isInteger(port) || port < 1 || port > 65535) {
+    throw invalidConnection(job, "connection.port must be a number from 1 to 65535", "port");
+  }
+  const sslmode = setting(job, "sslmode") ?? url?.searchParams.get("sslmode") ?? "prefer";
+  const name = stream ?? exposeId;
+  const [, schema = setting(job, "schema") ?? "public", table] = /^(?:([^.]+)\.)?(.*)$/s.exec(name)!;
+  const from = `postgres://${host}:${port}/${database}/${schema}.${table}`;
+  const password = passwordOf(job);
+  const used = ["uri", "host", "port", "database", "user", "username", "password", "secretRef", "schema", "sslmode"];
+  return {
+    ...REMOTE,
+    inputs: [{ name, from }],
+    unused: [...otherSettings(job, ...used), "reader"],
+    async read(db, request) {
+      const login = { host, port, database, user, sslmode, password: password() ?? unescaped(url?.password ?? "") };
+      return await (await import("./postgres.ts")).readPostgres(job, db, { login, schema, table, from }, request);
+    },
+  };
+};
+
+const KINDS: Record<string, Planner> = { filesystem, http, sqlite, postgres };
+
+export const planSource: Planner = (job, stream, exposeId) => {
+  const { kind } = job.properties.source;
+  if (Object.hasOwn(KINDS, kind)) return KINDS[kind](job, stream, exposeId);
+  throw failure("build_unsupported", `The source kind '${kind}' is not supported`, {
+    ...job.where("source", "kind"),
+    hint: `Supported: ${Object.keys(KINDS).join(", ")}.`,
+  });
+};

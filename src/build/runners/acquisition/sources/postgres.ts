@@ -1,0 +1,114 @@
+// Streams a table through COPY into a scratch file, which DuckDB then reads by the table's own types.
+import postgres from "postgres";
+import { failure, FluidError, messageOf } from "../../../../base/diagnostic.ts";
+import { secret } from "../../../../base/secrets.ts";
+import { named, suggestChoice } from "../../../../base/words.ts";
+import { parseType } from "../../../../contract/column_types.ts";
+import { standardDialect } from "../../../../engine/dialect.ts";
+import { fileList, literal, quoted } from "../../../../engine/duckdb/dialect.ts";
+import { conform } from "../../../../engine/duckdb/read/mod.ts";
+import type { Session } from "../../../../engine/duckdb/session.ts";
+import { familyOf } from "../../../../engine/duckdb/types.ts";
+import type { Job } from "../job.ts";
+import { invalidConnection } from "./connection.ts";
+import { type Carrier, carrierOf } from "./postgres_types.ts";
+import { saveToScratch } from "./scratch.ts";
+import type { Reading, ReadRequest } from "./source.ts";
+
+export interface PostgresTable {
+  login: { host: string; port: number; database: string; user: string; password: string; sslmode: string };
+  schema: string;
+  table: string;
+  from: string;
+}
+
+/** The server's text for a value must not depend on its own settings. */
+const SETTINGS = {
+  application_name: "fluid",
+  default_transaction_read_only: true,
+  standard_conforming_strings: "on",
+  TimeZone: "UTC",
+  DateStyle: "ISO, YMD",
+  IntervalStyle: "postgres",
+  extra_float_digits: 3,
+};
+
+const SSL_MODES = { disable: false, prefer: "prefer", require: "require", "verify-full": "verify-full" } as const;
+
+/** The longest row that is read. */
+const MAX_ROW_BYTES = 16 * 1024 * 1024;
+
+async function carriersOf(job: Job, sql: postgres.Sql, { schema, table, from }: PostgresTable): Promise<Carrier[]> {
+  const columns = await sql`
+    SELECT attname AS name, typcategory AS category,
+      CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END AS type
+    FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+    WHERE attrelid = to_regclass(${`${quoted(schema)}.${quoted(table)}`}) AND attnum > 0 AND NOT attisdropped
+    ORDER BY attnum`;
+  if (columns.length > 0) return columns.map(({ name, type, category }) => carrierOf(name, type, category === "A"));
+  const tables = await sql`SELECT table_name FROM information_schema.tables WHERE table_schema = ${schema}`;
+  throw failure("input_not_found", `There is no table ${from}`, {
+    ...job.where("source", "streams"),
+    hint: suggestChoice(table, tables.map(({ table_name }) => table_name)),
+  });
+}
+
+/** The server filters only where it is sure to order the values as DuckDB does. */
+function filterFor(carriers: Carrier[], since: ReadRequest["since"]): string {
+  const carrier = since && named(carriers, since.column.name);
+  if (!carrier || familyOf(carrier.type) !== since.column.family) return "";
+  if (!["integer", "decimal", "date", "timestamp", "timestamptz"].includes(since.column.family)) return "";
+  return `WHERE ${carrier.select} >= ${standardDialect.text(since.value)} OR ${carrier.select} IS NULL`;
+}
+
+async function dump(job: Job, source: PostgresTable, since: ReadRequest["since"]) {
+  const { password, sslmode, ...login } = source.login;
+  if (!Object.hasOwn(SSL_MODES, sslmode)) {
+    throw invalidConnection(job, `sslmode must be one of ${Object.keys(SSL_MODES).join(", ")}`, "sslmode");
+  }
+  let rows: import("node:stream").Readable | undefined;
+  const sql = postgres({
+    ...login,
+    // As a function, so that an empty one does not fall back on PGPASSWORD, which the contract did not name.
+    password: () => secret(password),
+    ssl: SSL_MODES[sslmode as keyof typeof SSL_MODES],
+    max: 1,
+    fetch_types: false,
+    connection: SETTINGS,
+    onnotice() {},
+    onclose: () => rows?.destroy(new Error("the connection was lost")),
+  });
+  try {
+    const carriers = await carriersOf(job, sql, source);
+    const select = `SELECT ${carriers.map(({ select }) => select).join(", ")}
+      FROM ${quoted(source.schema)}.${quoted(source.table)} ${filterFor(carriers, since)}`;
+    rows = await sql.unsafe(`COPY (${select}) TO STDOUT (FORMAT csv, NULL 'null', FORCE_QUOTE *)`).readable();
+    return { carriers, file: await saveToScratch(`${source.table}.csv`, rows) };
+  } catch (error) {
+    if (error instanceof FluidError) throw error;
+    const message = `Cannot read ${source.from}: ${messageOf(error) || (error as { code?: string }).code}`;
+    throw failure("source_unreachable", message, job.where("source", "connection"));
+  } finally {
+    rows = undefined;
+    await sql.end({ timeout: 0 });
+  }
+}
+
+export async function readPostgres(
+  job: Job,
+  db: Session,
+  source: PostgresTable,
+  { declared, since }: ReadRequest,
+): Promise<Reading> {
+  const { carriers, file } = await dump(job, source, since);
+  const columns = carriers.map(({ name }) => `${literal(name)}: 'VARCHAR'`).join(", ");
+  const copy = await db.view(`
+    SELECT ${carriers.map(({ name, restore }) => `${restore} AS ${quoted(name)}`).join(", ")}
+    FROM read_csv(${fileList([file])}, columns = {${columns}}, auto_detect = false, header = false, delim = ',',
+      quote = '"', escape = '"', new_line = '\\n', nullstr = 'null', allow_quoted_nulls = false,
+      hive_partitioning = false, max_line_size = ${MAX_ROW_BYTES})`);
+  // A numeric without a size arrives as text, and the reader finds a type that holds its values.
+  const unsized = carriers.filter(({ name, type }) => type === "NUMERIC" && !named(declared, name));
+  const relation = await conform(db, copy, [...declared, ...unsized], source.from);
+  return { relation, stored: carriers.map(({ name, type }) => ({ name, type, family: parseType(type).family })) };
+}

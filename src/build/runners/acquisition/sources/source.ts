@@ -1,0 +1,30 @@
+import type { Need } from "../../../../base/needs.ts";
+import type { Column } from "../../../../contract/model.ts";
+import type { Session } from "../../../../engine/duckdb/session.ts";
+import type { Relation, TableColumn } from "../../../../engine/engine.ts";
+import type { Input } from "../../../task.ts";
+
+export interface ReadRequest {
+  declared: Column[];
+  /** Rows whose column is below this value are not wanted. A source may still return them, and must return nulls. */
+  since?: { column: TableColumn; value: string };
+}
+
+export interface Reading {
+  /** With the declared names and types. */
+  relation: Relation;
+  /** The source's own columns, if it has types of its own. */
+  stored?: TableColumn[];
+}
+
+/** Where one stream's rows come from. Planning one touches no server. */
+export interface Source {
+  inputs: Input[];
+  needs?: Need[];
+  varies?: string;
+  /** Keys under `source` that are set, and mean nothing to this kind. */
+  unused: string[];
+  /** The local files that DuckDB will read. */
+  files?(): string[];
+  read(db: Session, request: ReadRequest): Promise<Reading>;
+}
