@@ -3,6 +3,7 @@ import { type Diagnostic, failure } from "../../../base/diagnostic.ts";
 import type { Build } from "../../../contract/model.ts";
 import { at, finding, isTree, type Key } from "../../../contract/origins.ts";
 import { localBinding } from "../../../engine/duckdb/local_binding.ts";
+import { s3Binding } from "../../../engine/s3/binding.ts";
 import type { Job, Stream } from "./job.ts";
 
 const SUPPORTED: [path: string, noun: string, values: string[]][] = [
@@ -71,7 +72,7 @@ export function unusedSettings(job: Job, build: Build, streams: Stream[]): Diagn
   }
   for (const path of streams[0].source.unused) unused[`source.${path}`] = `a ${source.kind} source does not use it`;
   for (const { output: { target, file } } of streams) {
-    const format = file ? localBinding(target).format : target.expose.binding.format;
+    const format = (file ? localBinding(target) : s3Binding(target)).format;
     if (format !== sink?.format) unused["sink.format"] = `readers of '${target.expose.exposeId}' expect ${format}`;
   }
   const warning = (message: string, ...keys: Key[]) =>

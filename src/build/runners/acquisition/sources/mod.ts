@@ -37,6 +37,7 @@ const filesystem: Planner = (job, stream, exposeId) => {
   const uri = uriOf(job, stream);
   const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(uri)?.[1].toLowerCase() ?? "file";
   if (scheme === "http" || scheme === "https") return http(job, stream, exposeId);
+  if (scheme === "s3") return s3(job, stream, exposeId);
   if (scheme !== "file") throw invalidConnection(job, `Files at ${scheme}:// are not supported`, "uri");
   const pattern = inputPattern(job.product, uri);
   let matched: string[] | undefined;
@@ -45,7 +46,23 @@ const filesystem: Planner = (job, stream, exposeId) => {
     unused: [...otherSettings(job, "uri"), ...otherReaderKeys(job)],
     files: () => matched = inputFiles(job.product, pattern, () => job.where("source", "connection", "uri")),
     read: async (db, request) =>
-      await (await import("./files.ts")).readLocal(job, db, matched!, formatOf(job, uri), request),
+      await (await import("./files.ts")).readLocal(job, db, matched!, formatOf(job, matched![0]), request),
+  };
+};
+
+const s3: Planner = (job, stream, exposeId) => {
+  const uri = uriOf(job, stream);
+  if (setting(job, "s3") !== undefined) {
+    throw invalidConnection(job, "S3 credentials and endpoints come from the AWS_* variables, not the contract", "s3");
+  }
+  return {
+    ...REMOTE,
+    inputs: [{ name: streamName(stream, uri, exposeId), from: uri }],
+    unused: [...otherSettings(job, "uri", "region"), ...otherReaderKeys(job)],
+    async read(db, request) {
+      const files = await (await import("../../../../engine/s3/mod.ts")).downloadObjects(uri, setting(job, "region"));
+      return await (await import("./files.ts")).readLocal(job, db, files, formatOf(job, files[0]), request);
+    },
   };
 };
 

@@ -30,7 +30,8 @@ interface StoredColumn {
 function allRows(source: DatabaseSync, sql: string): IterableIterator<(Value | null)[]> {
   const statement = source.prepare(sql);
   statement.setReadBigInts(true);
-  statement.setReturnArrays(true);
+  // Deno has this method, though its types do not.
+  (statement as unknown as { setReturnArrays(enabled: boolean): void }).setReturnArrays(true);
   return statement.iterate() as unknown as IterableIterator<(Value | null)[]>;
 }
 
