@@ -30,7 +30,7 @@ const NAMES: Record<Step["kind"], { prefix: string; op: string; verb: string }> 
   grant: { prefix: "apply", op: "grantAccess", verb: "Apply" },
 };
 
-async function forecast({ options }: Plan, step: Step, running: Set<Step>) {
+async function forecast(plan: Plan, step: Step, running: Set<Step>) {
   const { task } = step;
   const idle = (reason: string) => ({ will_run: false, reason, fingerprint: null });
   if (step.problems.length > 0) return idle("it cannot run");
@@ -43,7 +43,7 @@ async function forecast({ options }: Plan, step: Step, running: Set<Step>) {
 
   const parts = await fingerprintOf(task);
   const feeder = step.after.find((other) => other.build && running.has(other));
-  const reason = forcedBy(options) ?? await new BuildHistory(step.product, step.name).reasonToRun(task, parts) ??
+  const reason = forcedBy(plan, step) ?? await new BuildHistory(step.product, step.name).reasonToRun(task, parts) ??
     (feeder && `'${feeder.name}' runs before it`);
   return {
     will_run: reason !== undefined,

@@ -1,5 +1,5 @@
 import { type Diagnostic, diagnosticsOf, failure, isError } from "../base/diagnostic.ts";
-import { lockFile, removeDrafts } from "../base/files.ts";
+import { lockFile, removeDrafts, shown, stat } from "../base/files.ts";
 import type { Product, ProductExpose } from "../contract/model.ts";
 import { type ExposeResult, passes } from "../quality/results.ts";
 import { fingerprintOf, settleInputs } from "./fingerprint.ts";
@@ -80,11 +80,18 @@ function fail(result: StepResult, error: unknown): void {
 async function runBuild(plan: Plan, task: Task, result: StepResult, observer: ApplyObserver): Promise<void> {
   const { step } = result;
   using _lock = await lockFile(lockPath(step.product), () => observer.waiting?.(step.product));
-  for (const { file } of task.outputs) if (file) removeDrafts(file);
+  for (const { file, mustBeNew } of task.outputs) {
+    if (!file) continue;
+    removeDrafts(file);
+    // Another apply may have made it since this one was planned.
+    if (mustBeNew && stat(file)) {
+      throw failure("target_exists", `${shown(file)} exists, and --mode create-only replaces nothing`);
+    }
+  }
 
   const history = new BuildHistory(step.product, step.name);
   const fingerprint = await fingerprintOf(task);
-  result.reason = forcedBy(plan.options) ?? await history.reasonToRun(task, fingerprint);
+  result.reason = forcedBy(plan, step) ?? await history.reasonToRun(task, fingerprint);
   if (result.reason === undefined) {
     result.state = "unchanged";
     await audit(plan, result, step.targets);
@@ -141,7 +148,7 @@ async function runStep(plan: Plan, result: StepResult, observer: ApplyObserver):
 
 /** Runs a plan. A step that fails holds back only the steps that depend on it; its failure is in its result. */
 export async function applyPlan(plan: Plan, observer: ApplyObserver = {}): Promise<StepResult[]> {
-  const { mode, allowDataLoss } = plan.options;
+  const { mode, allowDataLoss, failFast } = plan.options;
   if (mode.startsWith("replace") && !allowDataLoss) {
     throw failure("apply_mode_data_loss_blocked", `--mode ${mode} discards existing data`, {
       hint: "Add --allow-data-loss to confirm.",
@@ -149,9 +156,10 @@ export async function applyPlan(plan: Plan, observer: ApplyObserver = {}): Promi
   }
   const refused = new Map(plan.steps.filter((step) => step.problems.length > 0).map((step) => [step.product, step]));
   const results = new Map<Step, StepResult>();
+  let stopper: Step | undefined;
   for (const step of plan.steps) {
     const result: StepResult = { step, state: "held", written: [], notes: [], diagnostics: [], tests: [], seconds: 0 };
-    const blocker = step.after.find((other) => !succeeded(results.get(other)!)) ?? refused.get(step.product);
+    const blocker = step.after.find((other) => !succeeded(results.get(other)!)) ?? refused.get(step.product) ?? stopper;
     const start = performance.now();
     if (step.problems.length > 0) Object.assign(result, { state: "failed", diagnostics: step.problems });
     else if (step.leftOut) Object.assign(result, { state: "left-out", reason: step.leftOut });
@@ -159,6 +167,7 @@ export async function applyPlan(plan: Plan, observer: ApplyObserver = {}): Promi
     else await runStep(plan, result, observer).catch((error) => fail(result, error));
     result.seconds = (performance.now() - start) / 1000;
     results.set(step, result);
+    if (failFast && result.state === "failed") stopper ??= step;
     observer.finished?.(result);
   }
   return [...results.values()];

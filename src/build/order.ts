@@ -1,8 +1,18 @@
+// @ts-types="@types/picomatch"
+import picomatch from "picomatch/posix.js";
 import { failure } from "../base/diagnostic.ts";
 import { wouldMatch } from "../base/glob.ts";
 import type { Expose } from "../contract/model.ts";
 import { at } from "../contract/origins.ts";
+import { isS3Uri } from "../engine/s3/binding.ts";
 import type { Step } from "./plan.ts";
+import type { Input, Output } from "./task.ts";
+
+/** Whether an input's files or objects would include this output. */
+export function isReadBy({ files, from }: Input, { file, to }: Output): boolean {
+  if (file) return files !== undefined && wouldMatch(files, file);
+  return isS3Uri(from) && isS3Uri(to) && (from === to || picomatch(from.replace(/\/$/, "/*"))(to));
+}
 
 /** Links each step to those whose results it needs, and sorts them so that these come first. Ties keep their order. */
 export function inDependencyOrder(steps: Step[]): Step[] {
@@ -11,7 +21,7 @@ export function inDependencyOrder(steps: Step[]): Step[] {
   for (const step of steps.filter(({ kind }) => kind !== "grant")) {
     for (const { expose } of step.targets) byExpose.set(expose, [...byExpose.get(expose) ?? [], step]);
   }
-  const files = steps.flatMap((step) => (step.task?.outputs ?? []).flatMap(({ file }) => file ? { file, step } : []));
+  const outputs = steps.flatMap((step) => (step.task?.outputs ?? []).map((output) => ({ output, step })));
 
   const mustFollow = new Map<Step, Step[]>();
   for (const step of steps) {
@@ -21,7 +31,7 @@ export function inDependencyOrder(steps: Step[]): Step[] {
     );
     const writers = (step.task?.inputs ?? []).flatMap((input) => {
       if (input.expose) return byExpose.get(input.expose.expose) ?? [];
-      return files.filter(({ file }) => input.files && wouldMatch(input.files, file)).map(({ step }) => step);
+      return outputs.filter(({ output }) => isReadBy(input, output)).map(({ step }) => step);
     });
     const provisions = step.targets.flatMap(({ expose }) => byExpose.get(expose)!).filter(({ kind }) =>
       kind === "provision"

@@ -1,14 +1,14 @@
-import { type Diagnostic, diagnosticsOf, failure } from "../base/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, failure, isError } from "../base/diagnostic.ts";
 import { shown, stat } from "../base/files.ts";
-import { wouldMatch } from "../base/glob.ts";
 import type { Need } from "../base/needs.ts";
 import { suggestChoice } from "../base/words.ts";
 import { type Build, buildIdOf, exposesOf, type Product, type ProductExpose } from "../contract/model.ts";
 import { at } from "../contract/origins.ts";
 import { needsOf } from "../engine/registry.ts";
+import { checkProduct } from "../workspace/check_product.ts";
 import { withUpstreams } from "../workspace/graph.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { inDependencyOrder } from "./order.ts";
+import { inDependencyOrder, isReadBy } from "./order.ts";
 import { exposesWrittenBy } from "./outputs.ts";
 import { planGrants, planProvision } from "./provision.ts";
 import { runnerFor } from "./runners/mod.ts";
@@ -26,6 +26,10 @@ export interface PlanOptions {
   test?: boolean;
   /** With `test`: warnings fail too. */
   strict?: boolean;
+  /** Runs nothing more once a step has failed. */
+  failFast?: boolean;
+  /** Contract files that were asked for but are not valid. What reads their data does not run. */
+  invalidFiles?: string[];
 }
 
 /** One action of a plan. `plan` shows these, `apply` runs them, and `watch` runs them again. */
@@ -52,6 +56,9 @@ export interface Step {
 export interface Plan {
   workspace: Workspace;
   options: PlanOptions;
+  /** Those that were asked for. */
+  chosen: Product[];
+  /** The same and any upstreams that `options.upstream` added, each after what it consumes. */
   products: Product[];
   /** In the order in which they run. */
   steps: Step[];
@@ -62,8 +69,8 @@ export function runsBuilds(mode: Mode): boolean {
 }
 
 /** The flag that makes builds run even if nothing changed, if one was given. */
-export function forcedBy({ force, mode }: PlanOptions): string | undefined {
-  return force ? "--force" : mode.startsWith("replace") ? `--mode ${mode}` : undefined;
+export function forcedBy({ options: { force, mode }, chosen }: Plan, { product }: Step): string | undefined {
+  return force ? "--force" : mode.startsWith("replace") && chosen.includes(product) ? `--mode ${mode}` : undefined;
 }
 
 async function planned(step: Omit<Step, "problems" | "after">, plan?: () => Promise<Task | undefined>): Promise<Step> {
@@ -76,20 +83,28 @@ async function planned(step: Omit<Step, "problems" | "after">, plan?: () => Prom
 
 function refuseUnsafeOutputs(build: Build, task: Task, { product, mode }: PlanContext): Task {
   const where = () => at(product.contract, build, "outputs");
-  for (const { file } of task.outputs) {
-    if (!file) continue;
-    if (task.inputs.some(({ files }) => files && wouldMatch(files, file))) {
-      const message = `The build '${buildIdOf(product.contract, build)}' would overwrite its own input, ${shown(file)}`;
+  for (const output of task.outputs) {
+    const { file, to } = output;
+    if (task.inputs.some((input) => isReadBy(input, output))) {
+      const message = `The build '${buildIdOf(product.contract, build)}' would overwrite its own input, ${
+        file ? shown(file) : to
+      }`;
       throw failure("output_is_input", message, { ...where(), hint: "Bind the expose to a path outside the input." });
     }
-    if (mode === "create-only" && stat(file)) {
+    output.mustBeNew = mode === "create-only";
+    if (file && output.mustBeNew && stat(file)) {
       throw failure("target_exists", `${shown(file)} exists, and --mode create-only replaces nothing`, where());
     }
   }
   return task;
 }
 
-function planBuild(build: Build, context: PlanContext, options: PlanOptions): Promise<Step> {
+function refuseInvalidUpstreams({ inputs }: Task, { invalidFiles = [] }: PlanOptions): void {
+  const upstream = inputs.find(({ expose }) => expose && invalidFiles.includes(expose.product.file))?.expose!.product;
+  if (upstream) throw failure("upstream_invalid", `The upstream ${upstream.contract.id} is not valid`);
+}
+
+async function planBuild(build: Build, context: PlanContext, options: PlanOptions): Promise<Step> {
   const { product, mode } = context;
   const runner = runnerFor(build, product);
   const targets = exposesWrittenBy(product, build).map((expose) => ({ product, expose }));
@@ -101,20 +116,26 @@ function planBuild(build: Build, context: PlanContext, options: PlanOptions): Pr
     runner: runner.name,
     targets,
   };
-  const plan = async () => refuseUnsafeOutputs(build, await runner.plan(build, context), context);
-  if (runner.runsInPlainApply || runsBuilds(options.mode)) return planned(step, plan);
+  async function plan(): Promise<Task> {
+    const task = await runner.plan(build, context);
+    refuseInvalidUpstreams(task, options);
+    return refuseUnsafeOutputs(build, task, context);
+  }
+  if (runner.runsInPlainApply || runsBuilds(options.mode)) return await planned(step, plan);
   const leftOut = `it runs only with --mode ${mode === "replace" ? "replace" : "amend"}-and-build`;
-  return planned({ ...step, leftOut }, plan).then((deferred) => ({ ...deferred, problems: [] }));
+  const { problems, ...deferred } = await planned(step, plan);
+  const unsupported = problems.find(({ code }) => code === "build_unsupported");
+  return { ...deferred, leftOut: unsupported?.message ?? leftOut, problems: [] };
 }
 
 function refuseSharedOutputs(builds: Step[]): void {
   const writers = new Map<string, Step>();
-  for (const step of builds) {
-    for (const { to } of step.task?.outputs ?? []) {
+  for (const step of builds.filter(({ leftOut }) => !leftOut)) {
+    for (const { to, file } of step.task?.outputs ?? []) {
       const other = writers.get(to);
       writers.set(to, step);
       if (!other) continue;
-      const message = `The builds '${other.name}' and '${step.name}' would both write ${shown(to)}`;
+      const message = `The builds '${other.name}' and '${step.name}' would both write ${file ? shown(file) : to}`;
       const hint = "Give each build its own expose in 'outputs', and each expose its own location.";
       step.problems.push(
         ...failure("output_shared", message, { ...at(step.product.contract, step.build!, "outputs"), hint })
@@ -178,12 +199,14 @@ export async function makePlan(workspace: Workspace, chosen: Product[], options:
       mode,
       allowDataLoss: isChosen.has(product) && (options.allowDataLoss ?? false),
     };
-    steps.push(
-      ...await planProduct(context, { ...options, mode }, isChosen.has(product) ? options.buildId : undefined),
-    );
+    const own = await planProduct(context, { ...options, mode }, isChosen.has(product) ? options.buildId : undefined);
+    if (!isChosen.has(product)) {
+      own[0].problems.push(...(await checkProduct(workspace, await workspace.load(product.file))).filter(isError));
+    }
+    steps.push(...own);
   }
   refuseSharedOutputs(steps.filter((step) => step.build));
-  return { workspace, options, products, steps: inDependencyOrder(steps) };
+  return { workspace, options, chosen, products, steps: inDependencyOrder(steps) };
 }
 
 /** What running the plan takes beyond files. */

@@ -16,7 +16,8 @@ const PLAN_FORMAT = 1;
 
 interface SavedProduct {
   contract: Tree;
-  contract_metadata: { source_path: string; relative_path?: string; env?: string };
+  /** `upstream` marks a product that is in the plan only because another consumes it. */
+  contract_metadata: { source_path: string; relative_path?: string; env?: string; upstream?: boolean };
 }
 
 /** The last product is at the top level, where other FLUID tools look for it. */
@@ -24,6 +25,7 @@ interface PlanFile extends SavedProduct {
   plan_format?: number;
   mode: Mode | null;
   build_id?: string;
+  force?: boolean;
   other_products?: SavedProduct[];
   planDigest: string;
 }
@@ -32,7 +34,10 @@ export interface SavedPlan {
   mode: Mode;
   env?: string;
   buildId?: string;
+  force: boolean;
   contracts: Loaded[];
+  /** The files of the products that were asked for. The other contracts are their upstreams. */
+  chosen: string[];
 }
 
 async function digestOf(plan: object): Promise<string> {
@@ -40,23 +45,33 @@ async function digestOf(plan: object): Promise<string> {
   return `sha256:${await sha256(canonicalJson(signed).normalize("NFC"))}`;
 }
 
-function savedProduct({ contract, file, env }: Product, planFile: string) {
+function savedProduct({ contract, file, env }: Product, planFile: string, upstream?: true) {
   const paths = { source_path: file, relative_path: relative(dirname(resolve(planFile)), file) };
   return {
     contract,
-    contract_metadata: { id: contract.id, name: contract.name, version: contract.fluidVersion, ...paths, env },
+    contract_metadata: {
+      id: contract.id,
+      name: contract.name,
+      version: contract.fluidVersion,
+      ...paths,
+      env,
+      upstream,
+    },
   };
 }
 
 /** The text of a plan file. Contracts keep their `{{ env.X }}` placeholders, so no secret is saved. */
 export async function planText(plan: Plan, actions: Action[], planFile: string, givenMode?: Mode): Promise<string> {
-  const products = plan.products.map((product) => savedProduct(product, planFile));
+  const products = plan.products.map((product) =>
+    savedProduct(product, planFile, !plan.chosen.includes(product) || undefined)
+  );
   const document = {
     format_version: plan.products.at(-1)!.version,
     plan_format: PLAN_FORMAT,
     generated_at: Date.now() / 1000,
     mode: givenMode ?? null,
     build_id: plan.options.buildId,
+    force: plan.options.force || undefined,
     ...products.pop(),
     other_products: products,
     actions: JSON.parse(JSON.stringify(actions, withoutSecretValues)),
@@ -86,7 +101,7 @@ async function restored({ contract, contract_metadata: metadata }: SavedProduct,
 
 /** The plan in this file, or undefined if the file is not a plan. One that changed since it was made is refused. */
 export async function readSavedPlan(path: string, { verify = true } = {}): Promise<SavedPlan | undefined> {
-  if (!path.endsWith(".json") || !stat(path)?.isFile) return undefined;
+  if (!stat(path)?.isFile) return undefined;
   const { value } = readDocument(resolve(path));
   if (!isMap(value) || "fluidVersion" in value || !("actions" in value || "planDigest" in value)) return undefined;
 
@@ -105,13 +120,16 @@ export async function readSavedPlan(path: string, { verify = true } = {}): Promi
   if ((plan.plan_format ?? PLAN_FORMAT) > PLAN_FORMAT) {
     throw failure("apply_plan_too_new", `A newer fluid made ${path}`, { hint });
   }
-  const contracts = await Promise.all(
-    [...plan.other_products ?? [], plan].map((product) => restored(product, resolve(path))),
-  );
+  const products = [...plan.other_products ?? [], plan];
+  const contracts = await Promise.all(products.map((product) => restored(product, resolve(path))));
   return {
     mode: plan.mode ?? "amend",
     env: plan.contract_metadata.env ?? undefined,
     buildId: plan.build_id,
+    force: plan.force ?? false,
     contracts,
+    chosen: contracts.filter((_, index) => !products[index].contract_metadata.upstream).map(({ product }) =>
+      product.file
+    ),
   };
 }

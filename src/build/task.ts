@@ -26,7 +26,7 @@ export interface Output {
   to: string;
   /** For a local file. */
   file?: string;
-  /** For a remote file under `--mode create-only`: only running can tell whether it exists. */
+  /** Set under `--mode create-only`. For a remote file, only running can tell whether it exists. */
   mustBeNew?: boolean;
 }
 

@@ -1,5 +1,5 @@
 // What `plan` and `apply` share: their flags, and the way from a command line to a plan.
-import { type Diagnostic, diagnosticsOf, FluidError } from "../base/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, FluidError, usageError } from "../base/diagnostic.ts";
 import type { Plan } from "../build/plan.ts";
 import { MODES } from "../build/task.ts";
 import type { Product } from "../contract/model.ts";
@@ -15,6 +15,7 @@ export const planFlags = {
   "build-id": text("ID", "Cover only this build"),
   force: toggle("Run builds even if nothing changed"),
   "allow-data-loss": toggle("Confirm a change that discards data"),
+  provider: hidden(text("NAME", "Only checks that the bindings are on this platform")),
   format: formatFlag,
 };
 
@@ -22,7 +23,8 @@ export const planFlags = {
 export async function loadProducts(
   workspace: Workspace,
   files: string[],
-): Promise<{ products: Product[]; errors: Diagnostic[] }> {
+): Promise<{ products: Product[]; errors: Diagnostic[]; invalidFiles: string[] }> {
+  const invalidFiles: string[] = [];
   const products: Product[] = [];
   const errors: Diagnostic[] = [];
   for (const file of files) {
@@ -30,11 +32,27 @@ export async function loadProducts(
       products.push(await validProduct(workspace, file));
     } catch (error) {
       errors.push(...diagnosticsOf(error));
+      invalidFiles.push(file);
     }
   }
   const clashes = products.length > 1 ? [...sharedIds(workspace, products).values()] : [];
   if (products.length === 0 || clashes.length > 0) throw new FluidError([...errors, ...clashes]);
-  return { products, errors };
+  return { products, errors, invalidFiles };
+}
+
+/** Bindings decide where data goes, so a `--provider` that disagrees with them is refused and not ignored. */
+export function checkProvider(products: Product[], provider?: string): void {
+  const platforms = products.flatMap(({ contract }) =>
+    contract.exposes.map(({ binding }) => binding.platform as string)
+  );
+  if (provider === undefined || platforms.includes(provider)) return;
+  throw usageError(
+    "provider_mismatch",
+    `--provider ${provider} does not match the bindings, which are on ${platforms[0]}`,
+    {
+      hint: "Leave it out. Choose other bindings with --env.",
+    },
+  );
 }
 
 /** What may well be put right between planning and applying. */

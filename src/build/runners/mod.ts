@@ -3,6 +3,7 @@ import { type Build, buildIdOf, type Product } from "../../contract/model.ts";
 import { at } from "../../contract/origins.ts";
 import type { Runner } from "../task.ts";
 import { acquisitionRunner } from "./acquisition/runner.ts";
+import { dbtRunner } from "./dbt/runner.ts";
 import { sqlRunner } from "./sql/runner.ts";
 import { warehouseRunner } from "./warehouse/runner.ts";
 
@@ -11,6 +12,7 @@ const RUNNERS: Runner[] = [
   acquisitionRunner,
   warehouseRunner,
   sqlRunner,
+  dbtRunner,
 ];
 
 const unsupported: Runner = {

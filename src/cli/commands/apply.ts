@@ -1,4 +1,4 @@
-import { failure, isError } from "../../base/diagnostic.ts";
+import { failure, isError, usageError } from "../../base/diagnostic.ts";
 import { type ApplyObserver, applyPlan, succeeded } from "../../build/apply.ts";
 import { makePlan, needsOfPlan, type Plan } from "../../build/plan.ts";
 import type { SavedPlan } from "../../build/saved_plan.ts";
@@ -13,10 +13,10 @@ import { hidden, memoryLimitFlag, toggle } from "../flags.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { notify, notifyAll, print, printJson, style } from "../output.ts";
 import { shedUnneeded } from "../permissions.ts";
-import { loadProducts, obstaclesOf, planFlags } from "../planning.ts";
+import { checkProvider, loadProducts, obstaclesOf, planFlags } from "../planning.ts";
 
 async function savedPlanIn(args: string[], verify: boolean): Promise<SavedPlan | undefined> {
-  if (args.length !== 1 || !args[0].endsWith(".json")) return undefined;
+  if (args.length !== 1 || /\.ya?ml$/.test(args[0])) return undefined;
   return await (await import("../../build/saved_plan.ts")).readSavedPlan(args[0], { verify });
 }
 
@@ -72,6 +72,8 @@ export default command({
     ...planFlags,
     test: toggle("Run the rules on the new data, and publish it only if they pass"),
     strict: toggle("With --test: fail on warnings too"),
+    "fail-fast": toggle("Stop at the first failure, even for builds that do not depend on it"),
+    "allow-skipped-builds": hidden(toggle("Has no effect: a build that cannot run is an error")),
     "dry-run": toggle("Show the actions and change nothing"),
     yes: toggle("Accepted for scripts; apply never prompts"),
     "memory-limit": memoryLimitFlag,
@@ -88,18 +90,31 @@ export default command({
     if (saved) {
       refuseMismatch("apply_plan_mode_mismatch", "--mode", givenMode, saved.mode);
       refuseMismatch("plan_env_mismatch", "--env", flags.env, saved.env);
+      if (saved.buildId) refuseMismatch("plan_build_mismatch", "--build-id", flags["build-id"], saved.buildId);
+      if (flags.all || flags.upstream) {
+        throw usageError("usage", "A saved plan names its own products: pass --all or --upstream to fluid plan");
+      }
     }
     const workspace = openWorkspace({ env: saved ? saved.env : flags.env });
     for (const loaded of saved?.contracts ?? []) workspace.substitute(loaded);
-    const files = saved?.contracts.map(({ product }) => product.file) ??
+    const files = saved?.chosen ??
       await selectContracts(workspace, args, flags.all);
-    const { products, errors } = await loadProducts(workspace, files);
+    const { products, errors, invalidFiles } = await loadProducts(workspace, files);
     notifyAll(errors);
+    checkProvider(products, flags.provider);
 
-    const { upstream, force, test, strict, "allow-data-loss": allowDataLoss } = flags;
     const mode = saved?.mode ?? flags.mode ?? "amend";
-    const buildId = flags["build-id"] ?? saved?.buildId;
-    const plan = await makePlan(workspace, products, { mode, buildId, upstream, force, test, strict, allowDataLoss });
+    const plan = await makePlan(workspace, products, {
+      mode,
+      buildId: flags["build-id"] ?? saved?.buildId,
+      upstream: saved ? saved.contracts.length > saved.chosen.length : flags.upstream,
+      force: flags.force || saved?.force,
+      test: flags.test,
+      strict: flags.strict,
+      allowDataLoss: flags["allow-data-loss"],
+      failFast: flags["fail-fast"],
+      invalidFiles,
+    });
     shedUnneeded(needsOfPlan(plan));
     if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
 

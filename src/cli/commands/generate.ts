@@ -1,10 +1,57 @@
-import { usageError } from "../../base/diagnostic.ts";
-import { command } from "../command.ts";
+import { failure, isError, usageError } from "../../base/diagnostic.ts";
+import { shown } from "../../base/files.ts";
+import { counted } from "../../base/words.ts";
+import { generateBuild, writeGenerated } from "../../build/generate.ts";
+import type { Build, Product } from "../../contract/model.ts";
+import { diagnosticJson } from "../../report/diagnostics.ts";
+import { validProduct } from "../../workspace/check_product.ts";
+import { selectContracts } from "../../workspace/selection.ts";
+import { command, type CommandGroup } from "../command.ts";
+import { envFlag, formatFlag, hidden, text, toggle, wholeNumber } from "../flags.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { notifyAll, print, printJson } from "../output.ts";
 
-export default command({
-  brief: "Not available yet",
-  examples: ["fluid generate"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid generate is not available yet")),
+function chosenBuilds({ contract: { id, builds = [] } }: Product, all: boolean, index = 0): Build[] {
+  if (builds.length === 0) throw failure("build_not_found", `${id} has no builds`);
+  if (all) return builds;
+  if (index < builds.length) return [builds[index]];
+  throw failure("build_not_found", `There is no build at index ${index}: ${id} has ${counted(builds.length, "build")}`);
+}
+
+const transformation = command({
+  brief: "Write a build as a dbt project, or as SQL files",
+  details: "For engine dbt, each entry of consumes[] becomes a source. Models that you wrote are left alone.",
+  examples: ["fluid generate transformation contract.fluid.yaml", "fluid generate transformation -o dbt --env prod"],
+  args: { name: "CONTRACT", brief: "A contract file or its folder (default: the one in this folder)", max: 1 },
+  flags: {
+    output: text("FOLDER", "Where to write (default: the build's repository, or ENGINE_project)"),
+    "build-index": wholeNumber("Which build, counting from 0 (default: 0)"),
+    "all-builds": toggle("Cover every build"),
+    overwrite: toggle("Replace a sources.yml or SQL file that fluid did not write"),
+    env: envFlag,
+    format: formatFlag,
+    quiet: hidden(toggle("Has no effect")),
+    verbose: hidden(toggle("Has no effect")),
+  },
+  aliases: { o: "output", q: "quiet", v: "verbose" },
+  may: ["write"],
+
+  async run(flags, args) {
+    const workspace = openWorkspace({ env: flags.env });
+    const [file, ...others] = await selectContracts(workspace, args);
+    if (others.length > 0) throw usageError("usage", `Name one contract: ${args[0]} has ${others.length + 1}`);
+    const product = await validProduct(workspace, file);
+    const builds = chosenBuilds(product, flags["all-builds"], flags["build-index"]);
+    const generated = await Promise.all(builds.map((build) => generateBuild(workspace, product, build, flags.output)));
+
+    const files = writeGenerated(generated.flatMap(({ files }) => files), flags.overwrite);
+    const diagnostics = generated.flatMap(({ diagnostics }) => diagnostics);
+    const ok = !diagnostics.some(isError);
+    if (flags.format === "json") printJson({ ok, files, diagnostics: diagnostics.map(diagnosticJson) });
+    else print([`Generated ${counted(files.length, "file")}`, ...files.map((path) => `  ${shown(path)}`)].join("\n"));
+    notifyAll(diagnostics);
+    return ok;
+  },
 });
+
+export default { brief: "Write files for other tools from a contract", commands: { transformation } } as CommandGroup;

@@ -1,4 +1,5 @@
-import { isError } from "../../base/diagnostic.ts";
+import { resolve } from "pathe";
+import { isError, usageError } from "../../base/diagnostic.ts";
 import { writeText } from "../../base/files.ts";
 import { actionsOf } from "../../build/actions.ts";
 import { makePlan, needsOfPlan } from "../../build/plan.ts";
@@ -11,7 +12,7 @@ import { hidden, text, toggle } from "../flags.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { notify, notifyAll, print, printJson, style } from "../output.ts";
 import { shedUnneeded } from "../permissions.ts";
-import { loadProducts, obstaclesOf, planFlags } from "../planning.ts";
+import { checkProvider, loadProducts, obstaclesOf, planFlags } from "../planning.ts";
 
 export default command({
   brief: "Show what apply would do, and save it as a plan",
@@ -29,9 +30,13 @@ export default command({
 
   async run(flags, args) {
     const workspace = openWorkspace({ env: flags.env });
-    const { products, errors } = await loadProducts(workspace, await selectContracts(workspace, args, flags.all));
+    const { products, errors, invalidFiles } = await loadProducts(
+      workspace,
+      await selectContracts(workspace, args, flags.all),
+    );
+    checkProvider(products, flags.provider);
     const { upstream, force, mode = "amend", "build-id": buildId, "allow-data-loss": allowDataLoss } = flags;
-    const plan = await makePlan(workspace, products, { mode, buildId, upstream, force, allowDataLoss });
+    const plan = await makePlan(workspace, products, { mode, buildId, upstream, force, allowDataLoss, invalidFiles });
     shedUnneeded(needsOfPlan(plan));
 
     const found = [...errors, ...obstaclesOf(plan)];
@@ -40,6 +45,9 @@ export default command({
 
     const actions = await actionsOf(plan);
     const file = flags.out ?? flags.output ?? "plan.json";
+    if (plan.products.some(({ files }) => files.includes(resolve(file)))) {
+      throw usageError("usage", `The plan would overwrite ${file}, which is part of a contract`);
+    }
     const saved = await planText(plan, actions, file, flags.mode);
     flags.format === "json" ? printJson(JSON.parse(saved)) : print(planListing(actions, style));
     notifyAll(diagnostics);

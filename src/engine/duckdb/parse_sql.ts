@@ -1,4 +1,5 @@
 // Users' SQL is judged by DuckDB's own parser, never by its text.
+import { basename } from "pathe";
 import { type Details, failure } from "../../base/diagnostic.ts";
 import { literal } from "./dialect.ts";
 import type { Session } from "./session.ts";
@@ -14,13 +15,17 @@ const FILE_FUNCTIONS =
 const PURE_TABLE_FUNCTIONS = ["range", "generate_series", "unnest", "repeat", "json_each", "json_tree"];
 const FILE_NAME = /[/\\]|\.(csv|tsv|parquet|json|jsonl|ndjson|gz|zst)$/i;
 const VARYING =
-  /^(now|today|random|uuid(v\d)?|gen_random_uuid|age|ago|current_(date|time|timestamp|localtime|localtimestamp)|local(time|timestamp)|get_current_time(stamp)?|transaction_timestamp)$/i;
+  /^(now|today|random|uuid(v\d)?|gen_random_uuid|age|ago|current_(date|time|timestamp|localtime|localtimestamp)|local(time|timestamp)|get_current_time(stamp)?|transaction_timestamp|txid_current|current_\w+_id|pg_\w+_time)$/i;
 
 /** A file name written in the SQL, with its place in the UTF-8 bytes of the text. */
 export interface FileMention {
   path: string;
   start: number;
   length: number;
+  /** Set if it stands where a table would. Without an alias, SQL knows that table by the file's stem. */
+  asTable?: { impliedAlias?: string };
+  /** Whether it is one of a list of names given to a function. */
+  inList?: boolean;
 }
 
 export interface ParsedSelect {
@@ -28,6 +33,8 @@ export interface ParsedSelect {
   /** The tables that it reads, in lower case, without its own CTEs. */
   tables: Set<string>;
   files: FileMention[];
+  /** Whether it also reads files whose names only running it would tell. */
+  computesFileNames?: boolean;
   /** Why the same tables might give another result next time, if they might. */
   varies?: string;
 }
@@ -54,6 +61,20 @@ function mention(node: SqlNode, path: string): FileMention {
   return { path, start: node.query_location, length: node.query_location_length };
 }
 
+function tableMention(node: SqlNode): FileMention {
+  const path = [node.catalog_name, node.schema_name, node.table_name].filter(Boolean).join(".");
+  return { ...mention(node, path), asTable: { impliedAlias: node.alias ? undefined : basename(path).split(".")[0] } };
+}
+
+function noteFileArgument(select: ParsedSelect, argument: SqlNode = {}): void {
+  const inList = argument.function_name === "list_value";
+  for (const item of inList ? argument.arguments : [argument]) {
+    const part = item.expression ?? item;
+    if (part.literal?.kind === "STRING") select.files.push({ ...mention(part, part.literal.text), inList });
+    else select.computesFileNames = true;
+  }
+}
+
 /** Parses SQL that must be exactly one SELECT, which writes nothing. */
 export async function parseSelect(db: Session, sql: string, where: () => Details = () => ({})): Promise<ParsedSelect> {
   const refused = (message: string, hint?: string) => failure("sql_refused", message, { ...where(), hint });
@@ -73,15 +94,13 @@ export async function parseSelect(db: Session, sql: string, where: () => Details
     }
     if (node.type === "BASE_TABLE") {
       const name = node.table_name.toLowerCase();
-      if (FILE_NAME.test(name) && !ctes.has(name)) select.files.push(mention(node, node.table_name));
+      if (FILE_NAME.test(name) && !ctes.has(name)) select.files.push(tableMention(node));
       if (node.schema_name || !ctes.has(name)) select.tables.add(name);
     } else if (node.type === "TABLE_FUNCTION") {
       const name = node.function.function_name.toLowerCase();
       if (FILE_FUNCTIONS.test(name)) {
         select.varies = "its SQL names files";
-        walkSql(node.function.arguments[0], (part) => {
-          if (part.literal?.kind === "STRING") select.files.push(mention(part, part.literal.text));
-        });
+        noteFileArgument(select, node.function.arguments[0]?.expression);
       } else if (!PURE_TABLE_FUNCTIONS.includes(name)) {
         throw refused(`The SQL may not call the table function ${name}`);
       }
@@ -111,17 +130,23 @@ export async function parsePredicate(
   return select;
 }
 
-/** The SQL with each file name that it mentions replaced. */
-export function withFilePaths(sql: string, files: FileMention[], replace: (path: string) => string): string {
+/** The SQL with each file name that it mentions replaced by other SQL, where `replace` gives any. */
+export async function withFileNames(
+  sql: string,
+  files: FileMention[],
+  replace: (file: FileMention) => Promise<string | undefined>,
+): Promise<string> {
   const bytes = new TextEncoder().encode(sql);
   const text = (start: number, end?: number) => new TextDecoder().decode(bytes.subarray(start, end));
   let result = "";
   let done = 0;
-  for (const { path, start, length } of files.toSorted((a, b) => a.start - b.start)) {
+  for (const file of files.toSorted((a, b) => a.start - b.start)) {
+    const replacement = file.start < done ? undefined : await replace(file);
+    if (replacement === undefined) continue;
     // A table's span also covers its alias.
-    const rest = text(start, start + length).replace(/^('([^']|'')*'|"([^"]|"")*"|\S+)/, "");
-    result += text(done, start) + literal(replace(path)) + rest;
-    done = start + length;
+    const rest = text(file.start, file.start + file.length).replace(/^('([^']|'')*'|"([^"]|"")*"|\S+)/, "");
+    result += text(done, file.start) + replacement + rest;
+    done = file.start + file.length;
   }
   return result + text(done);
 }

@@ -1,81 +1,93 @@
-import { type Details, failure, FluidError } from "../../../base/diagnostic.ts";
-import { shown } from "../../../base/files.ts";
-import { patternPath } from "../../../base/glob.ts";
+import { FluidError } from "../../../base/diagnostic.ts";
 import { named } from "../../../base/words.ts";
-import { type Build, buildIdOf, columnsOf, isPersonal, type Product } from "../../../contract/model.ts";
-import { at } from "../../../contract/origins.ts";
-import { openSession, readExpose } from "../../../engine/duckdb/engine.ts";
-import { boundFiles } from "../../../engine/duckdb/local_binding.ts";
-import { parseSelect, withFilePaths } from "../../../engine/duckdb/parse_sql.ts";
-import { conform } from "../../../engine/duckdb/read/mod.ts";
-import type { FileSource } from "../../../engine/duckdb/read/source.ts";
-import { Session } from "../../../engine/duckdb/session.ts";
-import { allowedFolders, inputFiles, inputPattern } from "../../../workspace/path_guard.ts";
+import { columnsOf, isPersonal } from "../../../contract/model.ts";
+import { quoted } from "../../../engine/duckdb/dialect.ts";
+import type { Session } from "../../../engine/duckdb/session.ts";
+import type { Relation } from "../../../engine/engine.ts";
 import { stage } from "../../landing.ts";
+import { asDeclared } from "../../results.ts";
 import type { Outcome, Output, RunContext, Staged } from "../../task.ts";
 import type { SqlInput } from "./inputs.ts";
+import { inRunningOrder } from "./queries.ts";
+import type { ParsedStatement, Script } from "./script.ts";
+import { consumedNote, openWorkbench, type Workbench } from "./sources.ts";
 
 export interface SqlJob {
-  product: Product;
-  build: Build;
-  sql: string;
+  script: Script;
+  /** What the SQL may read by name. */
   inputs: SqlInput[];
+  /** The files that it names itself. */
+  mentioned: SqlInput[];
   outputs: Output[];
 }
 
-export async function tablesReadBy(product: Product, statements: string[], where: () => Details): Promise<Set<string>> {
-  using db = await Session.open({ folders: allowedFolders(product) });
-  const tables = new Set<string>();
-  for (const sql of statements) for (const table of (await parseSelect(db, sql, where)).tables) tables.add(table);
-  return tables;
+const reads = ({ select }: ParsedStatement, table: string) => select.tables.has(table.toLowerCase());
+const exposeIdOf = ({ target }: Output) => target.expose.exposeId;
+
+/** Works a relation out once, so that all who read it see the same rows. */
+async function stored(db: Session, { sql, columns }: Relation): Promise<Relation> {
+  const table = quoted(`fluid_${crypto.randomUUID()}`);
+  await db.run(`CREATE TEMP TABLE ${table} AS FROM ${sql}`);
+  return { sql: table, columns };
 }
 
-function sourceOf({ product, build }: SqlJob, { expose, files, format }: SqlInput): FileSource {
-  if (expose) return boundFiles(expose, { upstream: expose.product !== product });
-  const where = () => at(product.contract, build, "properties", "parameters", "inputs");
-  return { files: inputFiles(product, files!, where), format: format!, declared: [] };
+interface Turn {
+  statement: ParsedStatement;
+  outputs: Output[];
+  /** Whether other statements follow, which may read it. */
+  isFollowed: boolean;
 }
 
-export async function executeSql(job: SqlJob, context: RunContext): Promise<Outcome> {
-  const { product, build, outputs } = job;
-  const where = () => at(product.contract, build, "properties", "sql");
-  using parser = await Session.open({ folders: allowedFolders(product) });
-  const select = await parseSelect(parser, job.sql, where);
-  const inputs = job.inputs.filter(({ name }) => select.tables.has(name.toLowerCase()));
-  const sources = inputs.map((input) => sourceOf(job, input));
+async function runStatement(bench: Workbench, turn: Turn, notes: string[], context: RunContext): Promise<Staged[]> {
+  const { db } = bench;
+  const { statement: { name, tables, where }, outputs, isFollowed } = turn;
+  const view = await db.view(await bench.resolve(turn.statement));
+  const relation = isFollowed || outputs.length > 1 ? await stored(db, view) : view;
+  const result = {
+    relation,
+    outputs,
+    subject: `the result of '${name}'`,
+    where,
+    mayBePersonal: bench.readsPersonalData,
+  };
 
-  using db = await openSession(product, sources);
-  db.holdsPersonalData ||= outputs.some(({ target }) => columnsOf(target.expose).some(isPersonal));
-  const notes: string[] = [];
-  for (const [index, { name, expose, from }] of inputs.entries()) {
-    await db.view(`FROM ${(await readExpose(db, sources[index])).sql}`, name);
-    if (expose && expose.product !== product) {
-      notes.push(
-        `⬅ consumes ${expose.product.contract.id}/${expose.expose.exposeId} as view "${name}": ${shown(from)}`,
-      );
-    }
-  }
-
-  const files = select.files.filter(({ path }) => !/^[a-z0-9]+:\/\//i.test(path) && !named(inputs, path));
-  const subject = `the result of '${buildIdOf(product.contract, build)}'`;
   const staged: Staged[] = [];
-  try {
-    const result = await db.view(withFilePaths(job.sql, files, (path) => patternPath(inputPattern(product, path))));
-    for (const output of outputs) {
-      const declared = columnsOf(output.target.expose);
-      const missing = declared.filter(({ name }) => !named(result.columns, name)).map(({ name }) => name);
-      if (missing.length > 0) {
-        const hint = `It has: ${result.columns.map(({ name }) => name).join(", ")}.`;
-        throw failure("missing_field", `The declared column '${missing.join("', '")}' is missing from ${subject}`, {
-          ...where(),
-          hint,
-        });
-      }
-      staged.push(await stage(db, await conform(db, result, declared, subject), output, context));
-    }
-  } catch (error) {
-    if (!(error instanceof FluidError) || error.code !== "sql_error") throw error;
-    throw new FluidError([{ ...where(), ...error.diagnostics[0] }]);
+  const landed = new Map<string, Relation>();
+  for (const output of outputs) {
+    const declared = await asDeclared(db, result, output, notes);
+    const final = isFollowed ? await stored(db, declared) : declared;
+    landed.set(exposeIdOf(output), final);
+    staged.push(await stage(db, final, output, context));
   }
-  return { staged, notes, varies: select.varies };
+  // Later stages get an expose as its consumers do, so they cannot pass on what it masks.
+  for (const table of isFollowed ? tables : []) await db.view(`FROM ${(landed.get(table) ?? relation).sql}`, table);
+  return staged;
+}
+
+export async function executeSql(
+  { script, mentioned, outputs, ...job }: SqlJob,
+  context: RunContext,
+): Promise<Outcome> {
+  const { product } = script;
+  const parsed = await script.parsed();
+  const statements = inRunningOrder(parsed, (statement, table) => !named(job.inputs, table) && reads(statement, table));
+  const inputs = job.inputs.filter(({ name }) => statements.some((statement) => reads(statement, name)));
+  const bench = await openWorkbench(product, inputs, mentioned, context);
+  bench.db.holdsPersonalData ||= product.contract.exposes.some((expose) => columnsOf(expose).some(isPersonal));
+
+  const last = statements.at(-1)!;
+  const writerOf = (output: Output) => statements.find(({ tables }) => tables.includes(exposeIdOf(output))) ?? last;
+  const notes = inputs.filter(({ expose }) => expose && expose.product !== product).map((input) => consumedNote(input));
+  const staged: Staged[] = [];
+  for (const statement of statements) {
+    const own = outputs.filter((output) => writerOf(output) === statement);
+    try {
+      const turn = { statement, outputs: own, isFollowed: statement !== last };
+      staged.push(...await runStatement(bench, turn, notes, context));
+    } catch (error) {
+      if (!(error instanceof FluidError) || error.code !== "sql_error") throw error;
+      throw new FluidError([{ ...statement.where(), ...error.diagnostics[0] }]);
+    }
+  }
+  return { staged, notes, varies: statements.find(({ select }) => select.varies)?.select.varies };
 }

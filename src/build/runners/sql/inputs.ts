@@ -1,89 +1,110 @@
 import { basename } from "pathe";
-import { diagnosticsOf, failure, FluidError } from "../../../base/diagnostic.ts";
+import { type Details, diagnosticsOf, failure, FluidError } from "../../../base/diagnostic.ts";
 import { patternPath } from "../../../base/glob.ts";
-import { sameName } from "../../../base/words.ts";
-import { type Build, buildIdOf, type ProductExpose } from "../../../contract/model.ts";
+import { named, sameName } from "../../../base/words.ts";
+import { type Build, buildIdOf, type Product, type ProductExpose } from "../../../contract/model.ts";
 import { at, isMap } from "../../../contract/origins.ts";
 import { localBinding } from "../../../engine/duckdb/local_binding.ts";
 import { type FileFormat, formatOfName } from "../../../engine/duckdb/read/source.ts";
+import { isS3Uri, s3Binding } from "../../../engine/s3/binding.ts";
 import { inputPattern } from "../../../workspace/path_guard.ts";
-import { exposesWrittenBy } from "../../outputs.ts";
+import { exposesWrittenBy, isFileBound } from "../../outputs.ts";
 import type { Input, PlanContext } from "../../task.ts";
+import type { Script } from "./script.ts";
 
 export interface SqlInput extends Input {
-  /** For an entry of `parameters.inputs`. */
+  /** For files that the contract names by their path. */
   format?: FileFormat;
+  where?(): Details;
 }
 
-/** The entries of `parameters.inputs`. `build` is as written, and `listed` has its variables filled in. */
-export function declaredInputs(build: Build, listed: unknown, { product }: PlanContext): SqlInput[] {
-  const invalid = (message: string, ...keys: number[]) =>
-    failure("input_invalid", message, at(product.contract, build, "properties", "parameters", "inputs", ...keys));
-  if (listed === undefined) return [];
-  if (!Array.isArray(listed)) throw invalid("parameters.inputs must be a list of {name, path}");
+function fileInput(product: Product, name: string, path: string, where: () => Details): SqlInput {
+  const format = formatOfName(path);
+  if (isS3Uri(path)) return { name, from: path, format, where };
+  if (/^(?!file:)[a-z][a-z0-9+.-]+:\/\//i.test(path)) {
+    const hint = "Land it with an acquisition build, and read that build's expose.";
+    throw failure("input_invalid", `SQL cannot read ${path}`, { ...where(), hint });
+  }
+  const files = inputPattern(product, path);
+  return { name, from: patternPath(files), files, format, where };
+}
+
+/** The entries of `parameters.inputs`. Every stage of a build sees them all. */
+export function declaredInputs({ product, statements }: Script): SqlInput[] {
   const inputs: SqlInput[] = [];
-  for (const [index, item] of listed.entries()) {
-    const entry = typeof item === "string" ? { path: item } : item;
-    if (!isMap(entry) || typeof entry.path !== "string") {
-      throw invalid("Each of parameters.inputs needs a 'path'", index);
+  for (const { properties, parameters } of statements) {
+    const where = (...index: number[]) => at(product.contract, properties, "parameters", "inputs", ...index);
+    const listed = parameters?.inputs ?? [];
+    if (!Array.isArray(listed)) {
+      throw failure("input_invalid", "parameters.inputs must be a list of {name, path}", where());
     }
-    const name = String(entry.name ?? basename(entry.path).split(".")[0]);
-    if (inputs.some((other) => sameName(other.name, name))) throw invalid(`Two inputs are named '${name}'`, index);
-    const format = entry.format ? formatOfName(String(entry.format)) : formatOfName(entry.path) ?? "csv";
-    if (!format) throw invalid(`The format '${entry.format}' is not one of csv, json, ndjson and parquet`, index);
-    const files = inputPattern(product, entry.path);
-    inputs.push({ name, from: patternPath(files), files, format });
+    for (const [index, item] of listed.entries()) {
+      const invalid = (message: string) => failure("input_invalid", message, where(index));
+      const entry = typeof item === "string" ? { path: item } : item;
+      if (!isMap(entry) || typeof entry.path !== "string") throw invalid("Each of parameters.inputs needs a 'path'");
+      const name = String(entry.name ?? basename(entry.path).split(".")[0]);
+      const input = fileInput(product, name, entry.path, () => where(index));
+      input.format = entry.format ? formatOfName(String(entry.format)) : input.format ?? "csv";
+      if (!input.format) throw invalid(`The format '${entry.format}' is not one of csv, json, ndjson and parquet`);
+      const twin = named(inputs, name);
+      if (twin && twin.from !== input.from) throw invalid(`Two inputs are named '${name}'`);
+      if (!twin) inputs.push(input);
+    }
   }
   return inputs;
 }
 
-function exposeInput(name: string, expose: ProductExpose, upstream: boolean): SqlInput {
-  const { platform } = expose.expose.binding;
-  if (platform !== "local") {
-    const message =
-      `A build on this machine cannot read ${expose.product.contract.id}/${expose.expose.exposeId}, which is on ${platform}`;
-    throw failure("upstream_unreadable", message, at(expose.product.contract, expose.expose.binding, "platform"));
+/** The files that the SQL itself names. Each input is named by its path as written. */
+export async function mentionedFiles(script: Script): Promise<SqlInput[]> {
+  const inputs = new Map<string, SqlInput>();
+  for (const { select, where } of script.mayNameFiles() ? await script.parsed() : []) {
+    if (select.computesFileNames) {
+      throw failure("sql_refused", "A file name in SQL must be a plain string, or a list of them", where());
+    }
+    for (const { path } of select.files) inputs.set(path, fileInput(script.product, path, path, where));
   }
-  const { folder, pattern } = localBinding(expose, { upstream });
+  return [...inputs.values()];
+}
+
+/** An expose's files, as an input of a build of `reader`. */
+export function exposeInput(name: string, expose: ProductExpose, reader: Product): Input {
+  const { product: { contract }, expose: { binding, exposeId } } = expose;
+  if (!isFileBound(expose.expose)) {
+    const message = `A build on this machine cannot read ${contract.id}/${exposeId}, which is on ${binding.platform}`;
+    throw failure("upstream_unreadable", message, at(contract, binding, "platform"));
+  }
+  const options = { upstream: expose.product !== reader };
+  if (binding.platform !== "local") return { name, from: s3Binding(expose, options).objects, expose };
+  const { folder, pattern } = localBinding(expose, options);
   return { name, from: patternPath({ folder, pattern }), files: { folder, pattern }, expose };
 }
 
-/**
- * The exposes that the SQL may read by name: consumed ones, and those of the product's other builds.
- * The text is enough to rule a name out. The parser is asked only where being wrong would refuse or misorder a build.
- */
-export async function exposeInputs(
-  build: Build,
-  statements: string[],
-  taken: string[],
-  { workspace, product }: PlanContext,
-): Promise<SqlInput[]> {
-  const text = statements.join("\n").toLowerCase();
-  const mayRead = (name: string) => text.includes(name.toLowerCase()) && !taken.some((other) => sameName(other, name));
-  let tables: Set<string> | undefined;
-  const reads = async (name: string) => {
-    tables ??= await (await import("./execute.ts")).tablesReadBy(
-      product,
-      statements,
-      () => at(product.contract, build, "properties", "sql"),
-    );
-    return tables.has(name.toLowerCase());
-  };
-
-  const inputs: SqlInput[] = [];
-  for (const entry of (product.contract.consumes ?? []).filter(({ exposeId }) => mayRead(exposeId))) {
+/** The `consumes` entries that the SQL reads. The others are lineage only, and need not even exist. */
+export async function consumedInputs(script: Script, taken: string[], { workspace, product }: PlanContext) {
+  const entries = (product.contract.consumes ?? []).filter(({ exposeId }) =>
+    script.mayRead(exposeId) && !taken.some((name) => sameName(name, exposeId))
+  );
+  const inputs: Input[] = [];
+  for (const entry of entries) {
+    const { exposeId } = entry;
     try {
-      if (inputs.some(({ name }) => sameName(name, entry.exposeId))) {
-        const message = `Two consumed exposes are named '${entry.exposeId}', so the SQL cannot tell them apart`;
+      if (entries.some((other) => other !== entry && sameName(other.exposeId, exposeId))) {
+        const message = `Two consumed exposes are named '${exposeId}', so the SQL cannot tell them apart`;
         throw failure("upstream_ambiguous", message, at(product.contract, entry, "exposeId"));
       }
-      inputs.push(exposeInput(entry.exposeId, await workspace.upstream(product, entry), true));
+      const input = exposeInput(exposeId, await workspace.upstream(product, entry), product);
+      if (script.plainlyReads(exposeId) || await script.reads(exposeId)) inputs.push(input);
     } catch (error) {
       const diagnostics = diagnosticsOf(error);
-      if (await reads(entry.exposeId)) throw new FluidError(diagnostics);
+      if (await script.reads(exposeId)) throw new FluidError(diagnostics);
     }
   }
+  return inputs;
+}
 
+/** The product's other exposes that the SQL reads, by their `exposeId` or as `result_<buildId>`. */
+export async function siblingInputs(script: Script, taken: string[], build: Build): Promise<Input[]> {
+  const { product } = script;
   const own = exposesWrittenBy(product, build);
   const siblings = [
     ...product.contract.exposes.map((expose) => ({ name: expose.exposeId, expose })),
@@ -92,9 +113,12 @@ export async function exposeInputs(
       expose: exposesWrittenBy(product, other)[0],
     })),
   ];
+  const inputs: Input[] = [];
   for (const { name, expose } of siblings) {
-    if (own.includes(expose) || !mayRead(name) || inputs.some((input) => sameName(input.name, name))) continue;
-    if (await reads(name)) inputs.push(exposeInput(name, { product, expose }, false));
+    if (own.includes(expose) || !script.mayRead(name) || taken.some((other) => sameName(other, name))) continue;
+    if (script.plainlyReads(name) || await script.reads(name)) {
+      inputs.push(exposeInput(name, { product, expose }, product));
+    }
   }
   return inputs;
 }

@@ -1,33 +1,47 @@
 import { failure } from "../../../base/diagnostic.ts";
-import type { EmbeddedLogic } from "../../../contract/model.ts";
 import { at } from "../../../contract/origins.ts";
-import { withVariables } from "../../../contract/variables.ts";
+import { planMasking } from "../../masking/mod.ts";
 import { exposesWrittenBy, outputFor } from "../../outputs.ts";
 import type { Runner } from "../../task.ts";
-import { declaredInputs, exposeInputs } from "./inputs.ts";
+import { consumedInputs, declaredInputs, mentionedFiles, siblingInputs, type SqlInput } from "./inputs.ts";
+import { queriesOf } from "./queries.ts";
+import { Script } from "./script.ts";
 
 export const sqlRunner: Runner = {
   name: "sql",
   runsInPlainApply: true,
-  accepts: (build) => build.pattern === "embedded-logic" && typeof build.properties?.sql === "string",
+  accepts: ({ pattern, properties, engine, repository }) =>
+    pattern === "multi-stage" ? !(engine?.startsWith("dbt") && repository) : typeof properties?.sql === "string",
 
   async plan(build, context) {
     const { product } = context;
-    const { sql, language = "sql", parameters } = withVariables(product, build.properties as EmbeddedLogic);
     const platform = build.execution?.runtime?.platform ?? "local";
-    if (language !== "sql" || platform !== "local") {
-      const message = `Embedded ${language} on ${platform} is not supported`;
-      throw failure("build_unsupported", message, at(product.contract, build, "properties", "language"));
+    if (platform !== "local") {
+      const where = at(product.contract, build, "execution", "runtime", "platform");
+      throw failure("build_unsupported", `Embedded SQL cannot run on ${platform}`, where);
     }
-    const declared = declaredInputs(build, parameters?.inputs, context);
-    const inputs = [...declared, ...await exposeInputs(build, [sql], declared.map(({ name }) => name), context)];
+    const script = new Script(product, queriesOf(product, build));
     const outputs = exposesWrittenBy(product, build).map((expose) => outputFor({ product, expose }, build));
+
+    // The first to have a name keeps it. A stage may take the name of the upstream that it reads.
+    const inputs: SqlInput[] = declaredInputs(script);
+    const names = () => inputs.map(({ name }) => name);
+    inputs.push(...await consumedInputs(script, names(), context));
+    const stageTables = script.statements.flatMap(({ tables }) => tables);
+    inputs.push(...await siblingInputs(script, [...names(), ...stageTables], build));
+    const mentioned = (await mentionedFiles(script)).filter(({ name }) => !names().includes(name));
+
+    const remote = [...inputs, ...mentioned].find(({ files }) => !files);
     return {
-      inputs,
+      inputs: [...inputs, ...mentioned],
       outputs,
-      definition: [sql, parameters],
-      run: async (run) =>
-        await (await import("./execute.ts")).executeSql({ product, build, sql, inputs, outputs }, run),
+      needs: remote && ["net"],
+      varies: remote ? `${remote.from} is remote` : mentioned.length > 0 ? "its SQL names files" : undefined,
+      definition: [
+        script.statements.map(({ sql, parameters, tables, dependsOn }) => [sql, parameters, tables, dependsOn]),
+        outputs.map(({ target }) => planMasking(target)?.definition),
+      ],
+      run: async (run) => await (await import("./execute.ts")).executeSql({ script, inputs, mentioned, outputs }, run),
     };
   },
 };

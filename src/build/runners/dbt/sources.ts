@@ -1,0 +1,71 @@
+// A contract's `consumes[]` as dbt sources.
+import { relative } from "pathe";
+import { type Diagnostic, diagnosticsOf } from "../../../base/diagnostic.ts";
+import { columnsOf, type Consume, type Product, type ProductExpose } from "../../../contract/model.ts";
+import { hasVariables, PLACEHOLDER } from "../../../contract/variables.ts";
+import type { Workspace } from "../../../workspace/workspace.ts";
+import { isFileBound } from "../../outputs.ts";
+import { exposeInput } from "../sql/inputs.ts";
+import { sourceVariable } from "./project.ts";
+
+export interface DbtSource {
+  name: string;
+  database: string;
+  schema: string;
+  tables: { name: string; [key: string]: unknown }[];
+}
+
+/** dbt runs Jinja in these files, and another product's text must stay text. */
+const inert = (text: string) => text.replace(/\{(?=[{%#])/g, "{ ");
+
+/** The same with each `{{ env.X }}` in dbt's spelling. */
+function templated(text: string | undefined): string | undefined {
+  return text?.split(PLACEHOLDER).map((part, index) => index % 2 ? `{{ env_var('${part}') }}` : inert(part)).join("");
+}
+
+/** The default lets dbt run by hand. `apply` sets the variable, by the upstream's binding in that run's environment. */
+function fileLocation(entry: Consume, upstream: ProductExpose, product: Product, folder: string): string {
+  const { platform, location } = upstream.expose.binding;
+  const isFixed = platform === "local" && !hasVariables(location.path ?? "");
+  const path = isFixed && relative(folder, exposeInput(entry.exposeId, upstream, product).from);
+  return `{{ env_var('${sourceVariable(entry)}'${path && /^[^'\\{}]+$/.test(path) ? `, '${path}'` : ""}) }}`;
+}
+
+function sourceOf(entry: Consume, upstream: ProductExpose | undefined, product: Product, folder: string) {
+  const isFile = upstream && isFileBound(upstream.expose);
+  const location = isFile ? undefined : upstream?.expose.binding.location;
+  return {
+    database: templated(location?.database ?? location?.project) ??
+      "{{ env_var('FLUID_SOURCE_DATABASE', target.database) }}",
+    schema: templated(location?.schema ?? location?.dataset) ?? "{{ env_var('FLUID_SOURCE_SCHEMA', target.schema) }}",
+    table: {
+      name: entry.exposeId,
+      description: `${entry.productId}/${entry.exposeId}`,
+      identifier: templated(location?.table),
+      meta: isFile ? { external_location: fileLocation(entry, upstream, product, folder) } : undefined,
+      columns: upstream && columnsOf(upstream.expose).map(({ name, type }) => ({
+        name: inert(name),
+        data_type: inert(type),
+      })),
+    },
+  };
+}
+
+/** One source for each schema. An upstream that is not found gets a warning, and is looked for in dbt's target. */
+export async function dbtSources(workspace: Workspace, product: Product, folder: string) {
+  const warnings: Diagnostic[] = [];
+  const sources: DbtSource[] = [];
+  for (const entry of product.contract.consumes ?? []) {
+    const upstream = await workspace.upstream(product, entry).catch((error) => {
+      warnings.push(...diagnosticsOf(error).map((problem) => ({ ...problem, severity: "warning" as const })));
+      return undefined;
+    });
+    const { database, schema, table } = sourceOf(entry, upstream, product, folder);
+    const source = sources.find((other) =>
+      other.database === database && other.schema === schema && other.tables.every(({ name }) => name !== table.name)
+    );
+    source ? source.tables.push(table) : sources.push({ name: "raw", database, schema, tables: [table] });
+  }
+  if (sources.length > 1) sources.forEach((source, index) => source.name = `raw_${index}`);
+  return { sources, warnings };
+}

@@ -1,0 +1,79 @@
+// dbt runs on a view of the user's project that adds one thing: a last step which saves the exposed models as files.
+// Doing that inside dbt's own connection works for any DuckDB profile, an in-memory one included.
+import { basename, join } from "pathe";
+import { parseDocument, stringify } from "yaml";
+import { failure } from "../../../base/diagnostic.ts";
+import { entriesOf, makeFolder, readText, shown, stat, writeText } from "../../../base/files.ts";
+import { literal } from "../../../engine/duckdb/dialect.ts";
+import { PROJECT_FILE } from "./project.ts";
+
+export interface ModelExport {
+  model: string;
+  /** The Parquet file to save it in. */
+  file: string;
+  /** Where its expose is bound. */
+  boundTo: string;
+}
+
+const MACRO_FOLDER = "fluid_macros";
+
+/** Parquet has no 128-bit integer, and DuckDB would round one to a double. */
+const EXPORT_MACRO = `
+{% macro fluid_export(relation, file, results) %}
+  {% if execute and results | selectattr("status", "in", ["error", "fail", "skipped"]) | list | length == 0 %}
+    {% if target.type != "duckdb" %}
+      {{ exceptions.raise_compiler_error("An expose that is bound to files needs a duckdb profile, not " ~ target.type) }}
+    {% endif %}
+    COPY (SELECT {% for row in run_query("DESCRIBE " ~ relation) %}
+      {% set name = '"' ~ row[0] | replace('"', '""') ~ '"' %}
+      {{ name }}{{ "::DECIMAL(38,0)" if row[1] in ["HUGEINT", "UHUGEINT"] }} AS {{ name }}{{ "," if not loop.last }}
+    {% endfor %} FROM {{ relation }}) TO {{ file }} (FORMAT parquet)
+  {% endif %}
+{% endmacro %}`;
+
+/** An external model that aims at its expose's own file would get there unchecked, so it becomes a table. */
+function externalMaterialization(exports: ModelExport[]): string {
+  const pairs = exports.map(({ model, boundTo }) => [model, basename(boundTo)]);
+  return `
+{% materialization external, adapter="duckdb", supported_languages=["sql", "python"] %}
+  {% set location = render(config.get("location", default=external_location(this, config))) %}
+  {% if [model.name, location.split("/")[-1]] in ${JSON.stringify(pairs)} %}
+    {{ return(dbt.materialization_table_duckdb()) }}
+  {% endif %}
+  {{ return(dbt.materialization_external_duckdb()) }}
+{% endmaterialization %}`;
+}
+
+function readProject(folder: string): Record<string, unknown> {
+  const file = join(folder, PROJECT_FILE);
+  const document = parseDocument(readText(file), { version: "1.1", uniqueKeys: false });
+  if (document.errors.length === 0) return document.toJS() ?? {};
+  throw failure("dbt_failed", `Cannot read ${shown(file)}: ${document.errors[0].message.split("\n")[0]}`);
+}
+
+/** Fills `wrapper` with links to all of the project in `folder`, and its own project file. */
+export function wrapProject(folder: string, wrapper: string, exports: ModelExport[]): void {
+  makeFolder(wrapper);
+  for (const { name } of entriesOf(folder)) {
+    if (name === PROJECT_FILE || name === "target") continue;
+    const type = stat(join(folder, name))?.isDirectory ? "junction" : "file";
+    Deno.symlinkSync(join(folder, name), join(wrapper, name), { type });
+  }
+  const project = readProject(folder);
+  const hooks = exports.map(({ model, file }) =>
+    `{{ fluid_export(ref(${JSON.stringify(model)}), ${JSON.stringify(literal(file))}, results) }}`
+  );
+  const additions = {
+    "macro-paths": [project["macro-paths"] ?? "macros", MACRO_FOLDER].flat(),
+    "on-run-end": [project["on-run-end"] ?? [], hooks].flat(),
+  };
+  const save = (path: string, text: string) => writeText(join(wrapper, path), text, { durable: false });
+  save(PROJECT_FILE, stringify({ ...project, ...additions }, { version: "1.1", lineWidth: 0 }));
+  save(`${MACRO_FOLDER}/fluid.sql`, EXPORT_MACRO + externalMaterialization(exports));
+}
+
+/** A profile for a project that has none: DuckDB, in the given file. */
+export function defaultProfile(folder: string, database: string): string {
+  const outputs = { dev: { type: "duckdb", path: database } };
+  return stringify({ [String(readProject(folder).profile)]: { target: "dev", outputs } });
+}

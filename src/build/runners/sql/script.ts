@@ -1,0 +1,71 @@
+import { failure } from "../../../base/diagnostic.ts";
+import type { Product } from "../../../contract/model.ts";
+import { withVariables } from "../../../contract/variables.ts";
+import type { ParsedSelect } from "../../../engine/duckdb/parse_sql.ts";
+import { allowedFolders } from "../../../workspace/path_guard.ts";
+import type { Query } from "./queries.ts";
+
+export interface Statement extends Query {
+  /** With its variables filled in. */
+  sql: string;
+  parameters?: Record<string, unknown>;
+}
+
+export type ParsedStatement = Statement & { select: ParsedSelect };
+
+const STRINGS_AND_COMMENTS = /'[^']*'|--.*|\/\*[^]*?\*\//g;
+const HINTS_AT_FILES = /\bread_|parquet_scan|\bglob\b|\b(from|join)\s*'|\.(csv|tsv|parquet|jsonl?|ndjson|gz|zst)\b/i;
+
+/** A build's SQL. Starting DuckDB costs more than skipping a build, so its parser is asked only if the text is unclear. */
+export class Script {
+  readonly statements: Statement[];
+  readonly #text: string;
+  #parsed?: Promise<ParsedStatement[]>;
+
+  constructor(readonly product: Product, queries: Query[]) {
+    this.statements = queries.map((query) => {
+      const { sql, language = "sql", parameters } = withVariables(product, query.properties);
+      if (language !== "sql") throw failure("build_unsupported", `Embedded ${language} cannot run`, query.where());
+      return { ...query, sql, parameters };
+    });
+    this.#text = this.statements.map(({ sql }) => sql).join("\n").toLowerCase();
+  }
+
+  /** It refuses any statement that is not one SELECT. */
+  parsed(): Promise<ParsedStatement[]> {
+    return this.#parsed ??= this.#parse();
+  }
+
+  async #parse(): Promise<ParsedStatement[]> {
+    const { Session } = await import("../../../engine/duckdb/session.ts");
+    const { parseSelect } = await import("../../../engine/duckdb/parse_sql.ts");
+    using db = await Session.open({ folders: allowedFolders(this.product) });
+    const parsed: ParsedStatement[] = [];
+    for (const one of this.statements) parsed.push({ ...one, select: await parseSelect(db, one.sql, one.where) });
+    return parsed;
+  }
+
+  /** False only if it surely does not read that table. */
+  mayRead(table: string): boolean {
+    return this.#text.includes(table.toLowerCase()) && this.#word(table).test(this.#text);
+  }
+
+  /** Whether the name follows FROM or JOIN, and no CTE has it. */
+  plainlyReads(table: string): boolean {
+    const code = this.#text.replace(STRINGS_AND_COMMENTS, " ");
+    return this.#word(table, String.raw`\b(from|join)\s+"?`, String.raw`(?!"?\s*[.()])`).test(code) &&
+      !this.#word(table, "", String.raw`"?\s*(\(|as\s*(\(|not\b|materialized\b)|using\s+key)`).test(code);
+  }
+
+  async reads(table: string): Promise<boolean> {
+    return this.mayRead(table) && (await this.parsed()).some(({ select }) => select.tables.has(table.toLowerCase()));
+  }
+
+  mayNameFiles(): boolean {
+    return HINTS_AT_FILES.test(this.#text);
+  }
+
+  #word(name: string, before = "", after = ""): RegExp {
+    return new RegExp(String.raw`${before}(?<!\w)${RegExp.escape(name.toLowerCase())}(?!\w)${after}`);
+  }
+}

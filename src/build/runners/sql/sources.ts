@@ -1,0 +1,60 @@
+// Opens a session in which a build's SQL finds its inputs.
+import { shown } from "../../../base/files.ts";
+import type { Product } from "../../../contract/model.ts";
+import { fileList, quoted } from "../../../engine/duckdb/dialect.ts";
+import { exposeFiles, openSession, readExpose } from "../../../engine/duckdb/engine.ts";
+import { type FileMention, withFileNames } from "../../../engine/duckdb/parse_sql.ts";
+import type { FileSource } from "../../../engine/duckdb/read/source.ts";
+import type { Session } from "../../../engine/duckdb/session.ts";
+import { inputFiles } from "../../../workspace/path_guard.ts";
+import type { RunContext } from "../../task.ts";
+import type { SqlInput } from "./inputs.ts";
+import type { ParsedStatement } from "./script.ts";
+
+async function sourceOf(product: Product, { expose, files, from, format, where }: SqlInput): Promise<FileSource> {
+  if (expose) return await exposeFiles(expose, { upstream: expose.product !== product });
+  const found = files
+    ? inputFiles(product, files, where)
+    : await (await import("../../../engine/s3/mod.ts")).downloadObjects(from);
+  return { files: found, format: format ?? "csv", declared: [] };
+}
+
+/** The line that says where a consumed expose was found. */
+export function consumedNote({ name, expose, from, files }: SqlInput, as = "view"): string {
+  const address = `${expose!.product.contract.id}/${expose!.expose.exposeId}`;
+  return `⬅ consumes ${address} as ${as} "${name}": ${files ? shown(from) : from}`;
+}
+
+export interface Workbench {
+  db: Session;
+  readsPersonalData: boolean;
+  /** A statement's SQL, with each file name in it replaced by what it resolves to. */
+  resolve(statement: ParsedStatement): Promise<string>;
+}
+
+/** Finds every input's files before any SQL runs, and makes a view of each of `inputs`. */
+export async function openWorkbench(
+  product: Product,
+  inputs: SqlInput[],
+  mentioned: SqlInput[],
+  { resources }: RunContext,
+): Promise<Workbench> {
+  const sources = new Map<SqlInput, FileSource>();
+  for (const input of [...inputs, ...mentioned]) sources.set(input, await sourceOf(product, input));
+  const db = resources.use(await openSession(product, [...sources.values()]));
+  for (const input of inputs) await db.view(`FROM ${(await readExpose(db, sources.get(input)!)).sql}`, input.name);
+
+  async function replacement({ path, asTable, inList }: FileMention): Promise<string | undefined> {
+    const input = mentioned.find(({ name }) => name === path);
+    if (!input) return undefined;
+    const source = sources.get(input)!;
+    if (!asTable) return inList ? fileList(source.files).slice(1, -1) : fileList(source.files);
+    const { sql } = await readExpose(db, source);
+    return asTable.impliedAlias ? `${sql} AS ${quoted(asTable.impliedAlias)}` : sql;
+  }
+  return {
+    db,
+    readsPersonalData: db.holdsPersonalData,
+    resolve: ({ sql, select }) => withFileNames(sql, select.files, replacement),
+  };
+}
