@@ -72,7 +72,6 @@ async function runTask(plan: Plan, task: Task, result: StepResult, runId: string
 function fail(result: StepResult, error: unknown): void {
   Object.assign(result, {
     state: "failed",
-    reason: undefined,
     diagnostics: [...result.diagnostics, ...diagnosticsOf(error)],
   });
 }

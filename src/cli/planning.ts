@@ -5,7 +5,7 @@ import { MODES } from "../build/task.ts";
 import type { Product } from "../contract/model.ts";
 import { sharedIds, validProduct } from "../workspace/check_product.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { choice, envFlag, formatFlag, text, toggle } from "./flags.ts";
+import { choice, envFlag, formatFlag, hidden, text, toggle } from "./flags.ts";
 
 export const planFlags = {
   all: toggle("Cover every product in the workspace"),
