@@ -94,12 +94,12 @@ async function callDbt(job: DbtJob, args: string[], variables: Record<string, st
 
 /** Puts a bound file back as it was if the project writes to it, so that only checked data stays there. */
 function protect(file: string): Disposable {
-  const before = fileStamp(file).text;
+  const before = fileStamp(file);
   const copy = before ? new Draft(file) : undefined;
   if (copy) Deno.copyFileSync(file, copy.path);
   return cleanUpLater(() => {
     using kept = copy;
-    if (fileStamp(file).text !== before) kept ? kept.commit() : remove(file);
+    if (fileStamp(file) !== before) kept ? kept.commit() : remove(file);
   });
 }
 

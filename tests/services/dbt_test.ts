@@ -1,0 +1,72 @@
+import { pythonTool, QUIET_TOOLS } from "../../scripts/tools.ts";
+import { assert, BUILD, contract, expose, Sandbox } from "../harness.ts";
+
+// Later releases of dbt-core fetch a part of themselves from outside PyPI.
+const bin = await pythonTool("dbt", ["dbt-core==1.10.15", "dbt-duckdb==1.10.0"]);
+const withDbt = { env: { ...QUIET_TOOLS, PATH: `${bin}:${Deno.env.get("PATH")}` } };
+
+const FILE = "contract.fluid.yaml";
+const dbtBuild = (properties, rest) => (
+  { id: "b", pattern: "hybrid-reference", engine: "dbt", repository: "dbt", properties, ...rest }
+);
+
+Deno.test("a generated project reads its upstream, and its model lands as declared", async () => {
+  const sales = expose("sales", { code: "STRING", amount: "DECIMAL(9,2)" }, { path: "sales.csv" });
+  const rules = [{ type: "completeness", selector: "code", threshold: 1 }];
+  using box = new Sandbox({
+    "fluid.workspace.yaml": "",
+    [`up/${FILE}`]: contract("up", { exposes: [sales] }),
+    "up/sales.csv": "code,amount\n007,1.50\n",
+    "up/overlays/prod.yaml": { exposes: [{ exposeId: "sales", binding: { location: { path: "prod.csv" } } }] },
+    "up/prod.csv": "code,amount\n,2\n",
+    [`down/${FILE}`]: contract("down", {
+      consumes: [{ productId: "up", exposeId: "sales" }],
+      builds: [dbtBuild({ model: "summary" })],
+      exposes: [expose("data", { code: "STRING", amount: "DECIMAL(12,3)" }, { rules })],
+    }),
+  });
+  await box.succeeds("generate", "transformation", "down");
+  assert.match(
+    (await box.succeeds("apply", "down", withDbt)).stdout,
+    /not run: it runs only with --mode amend-and-build/,
+  );
+  const { stdout } = await box.succeeds("apply", "down", ...BUILD, "--test", withDbt);
+  assert.match(stdout, /consumes up\/sales as source "sales"/);
+  assert.deepEqual(await box.rows("down/out/data.parquet"), [["007", "1.500"]]);
+  assert.match((await box.succeeds("plan", "down", ...BUILD)).stdout, /runs: only dbt knows/);
+
+  await box.fails(/nothing was published/, "apply", "down", ...BUILD, "--test", "--env", "prod", withDbt);
+  box.write("down/dbt/models/marts/summary.sql", "SELECT nonsense FROM {{ source('raw', 'sales') }}");
+  await box.fails(/dbt build exited with 1[^]*nonsense/, "apply", "down", ...BUILD, withDbt);
+  assert.deepEqual(await box.rows("down/out/data.parquet"), [["007", "1.500"]]);
+});
+
+Deno.test("a user's own project keeps its profile, variables, tests and external models", async () => {
+  const external = (location) => `{{ config(materialized="external", location="${location}") }}`;
+  const policy = { privacy: { masking: [{ column: "card", strategy: "mask" }] } };
+  using box = new Sandbox({
+    [FILE]: contract("p", {
+      builds: [dbtBuild({ model: "cards", vars: { least: 2 } }, { outputs: ["masked", "total"] })],
+      exposes: [
+        expose("masked", { card: "STRING" }, { policy }),
+        expose("total", { n: "BIGINT" }, { path: "total.csv" }),
+      ],
+    }),
+    "dbt/dbt_project.yml": "name: mine\nprofile: mine\non-run-end: SELECT 1\n",
+    "dbt/profiles.yml": { mine: { target: "dev", outputs: { dev: { type: "duckdb", path: ":memory:" } } } },
+    "dbt/seeds/raw.csv": "n,card\n1,x11112222\n2,x33334444\n",
+    "dbt/models/kept.sql": `${external("kept.parquet")} FROM {{ ref('raw') }} WHERE n >= {{ var('least') }}`,
+    "dbt/models/cards.sql": `${external("../out/masked.parquet")} SELECT card FROM {{ ref('kept') }}`,
+    "dbt/models/total.sql": "SELECT sum(n) + 9007199254740991 AS n FROM {{ ref('kept') }}",
+  });
+  await box.succeeds("apply", ...BUILD, withDbt);
+  assert.deepEqual(await box.rows("out/masked.parquet"), [["*****4444"]]);
+  assert.equal(box.read("total.csv"), "n\n9007199254740993\n");
+  assert.ok(box.exists("dbt/kept.parquet"));
+
+  box.write("dbt/tests/never.sql", "SELECT 1 FROM {{ ref('total') }}");
+  box.write("dbt/models/total.sql", `{{ config(post_hook="COPY (SELECT 0) TO '../total.csv'") }} SELECT 5 AS n`);
+  await box.fails(/dbt build exited with 1/, "apply", ...BUILD, withDbt);
+  assert.deepEqual(await box.rows("out/masked.parquet"), [["*****4444"]]);
+  assert.equal(box.read("total.csv"), "n\n9007199254740993\n");
+});
