@@ -1,23 +1,33 @@
-import type { ProductExpose } from "../contract/model.ts";
-import { engineFor } from "../engine/registry.ts";
-import type { PlanContext, Task } from "./task.ts";
+import { diagnosticsOf } from "../base/diagnostic.ts";
+import { exposesOf, type ProductExpose } from "../contract/model.ts";
+import { engineFor, findEngine } from "../engine/registry.ts";
+import type { Outcome, PlanContext, Task } from "./task.ts";
 
-/** What makes an expose's place ready before any build runs. A local file needs nothing. */
-// deno-lint-ignore require-await
-export async function planProvision(target: ProductExpose, _context: PlanContext): Promise<Task | undefined> {
-  engineFor(target);
-  return undefined;
+/** A task that changes nothing, and says why. */
+function remark(varies: string, outcome: Omit<Outcome, "staged">): Task {
+  return { inputs: [], outputs: [], varies, run: () => Promise.resolve({ staged: [], ...outcome }) };
 }
 
-/** What applies `accessPolicy.grants` once the builds have run. */
-// deno-lint-ignore require-await
+/** What makes an expose's place ready before any build runs. A file needs nothing. */
+export async function planProvision(target: ProductExpose, context: PlanContext): Promise<Task | undefined> {
+  try {
+    if (!engineFor(target).warehouse) return undefined;
+  } catch (error) {
+    // A build or test of this expose fails by itself, and the product's other exposes need not.
+    if (!target.product.contract.exposes.some(({ binding }) => findEngine(binding))) throw error;
+    const diagnostics = diagnosticsOf(error).map((problem) => ({
+      ...problem,
+      severity: "warning" as const,
+      message: `${problem.message}, so it is not provisioned`,
+    }));
+    return remark("only to warn that no engine can reach it", { diagnostics });
+  }
+  return await (await import("./runners/warehouse/provision.ts")).provisionTask(target, context);
+}
+
+/** What applies `accessPolicy.grants` once the builds have run. In a warehouse there may be old ones to revoke. */
 export async function planGrants({ product }: PlanContext): Promise<Task | undefined> {
-  if (!product.contract.accessPolicy?.grants?.length) return undefined;
-  const notes = ["accessPolicy.grants are not applicable: a local file has no principals"];
-  return {
-    inputs: [],
-    outputs: [],
-    varies: "grants are checked on every run",
-    run: () => Promise.resolve({ staged: [], notes }),
-  };
+  const isInWarehouse = exposesOf(product).some(({ expose }) => findEngine(expose.binding)?.warehouse);
+  if (!isInWarehouse && !product.contract.accessPolicy?.grants?.length) return undefined;
+  return await (await import("./runners/warehouse/grants.ts")).grantsTask(product);
 }

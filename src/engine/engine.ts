@@ -3,6 +3,7 @@ import type { TypeFamily } from "../contract/column_types.ts";
 import type { ProductExpose } from "../contract/model.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Answer, Measure } from "./measures.ts";
+import type { Warehouse } from "./warehouse/warehouse.ts";
 
 /** A column as the engine has it. */
 export interface TableColumn {
@@ -61,4 +62,6 @@ export interface EngineEntry {
   needs: Need[];
   accepts(binding: ProductExpose["expose"]["binding"]): boolean;
   load(): Promise<Engine>;
+  /** For an engine that has tables to create, build in and grant on. */
+  warehouse?(): Promise<Warehouse>;
 }

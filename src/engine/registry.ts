@@ -1,9 +1,24 @@
 import { failure } from "../base/diagnostic.ts";
 import type { Need } from "../base/needs.ts";
-import type { ProductExpose } from "../contract/model.ts";
+import type { Binding, ProductExpose } from "../contract/model.ts";
 import { at } from "../contract/origins.ts";
 import type { EngineEntry, OpenOptions, Table } from "./engine.ts";
 import { isS3Binding } from "./s3/binding.ts";
+import type { Warehouse } from "./warehouse/warehouse.ts";
+
+function warehouse(
+  name: string,
+  accepts: EngineEntry["accepts"],
+  folder: () => Promise<{ default: Warehouse }>,
+): EngineEntry {
+  return {
+    name,
+    needs: ["net"],
+    accepts,
+    load: async () => ({ open: (await import("./warehouse/table.ts")).openRemote }),
+    warehouse: async () => (await folder()).default,
+  };
+}
 
 const ENGINES: EngineEntry[] = [
   {
@@ -12,15 +27,17 @@ const ENGINES: EngineEntry[] = [
     accepts: (binding) => binding.platform === "local",
     load: async () => (await import("./duckdb/engine.ts")).duckdbEngine,
   },
+  warehouse("postgres", ({ platform }) => platform === "postgres", () => import("./postgres/mod.ts")),
+  warehouse("trino", ({ properties }) => properties?.engine === "trino", () => import("./trino/mod.ts")),
   { name: "s3", needs: ["net"], accepts: isS3Binding, load: async () => (await import("./s3/mod.ts")).s3Engine },
 ];
 
-function findEngine({ expose }: ProductExpose): EngineEntry | undefined {
-  return ENGINES.find((engine) => engine.accepts(expose.binding));
+export function findEngine(binding: Binding): EngineEntry | undefined {
+  return ENGINES.find((engine) => engine.accepts(binding));
 }
 
 export function engineFor(target: ProductExpose): EngineEntry {
-  const engine = findEngine(target);
+  const engine = findEngine(target.expose.binding);
   if (engine) return engine;
   const { binding, exposeId } = target.expose;
   throw failure(
@@ -35,7 +52,7 @@ export function engineFor(target: ProductExpose): EngineEntry {
 
 /** What reaching these exposes takes beyond files. */
 export function needsOf(targets: ProductExpose[]): Need[] {
-  return targets.flatMap((target) => findEngine(target)?.needs ?? []);
+  return targets.flatMap((target) => findEngine(target.expose.binding)?.needs ?? []);
 }
 
 export async function openTable(target: ProductExpose, options?: OpenOptions): Promise<Table> {

@@ -1,9 +1,12 @@
-import { failure } from "../../../base/diagnostic.ts";
+import { findEngine } from "../../../engine/registry.ts";
+import { exposesWrittenBy } from "../../outputs.ts";
 import type { Runner } from "../../task.ts";
 
 export const warehouseRunner: Runner = {
   name: "warehouse sql",
   runsInPlainApply: true,
-  accepts: (build) => build.execution?.runtime?.platform === "snowflake",
-  plan: () => Promise.reject(failure("build_unsupported", "SQL cannot run on a warehouse yet")),
+  accepts: (build, product) =>
+    build.pattern === "embedded-logic" && typeof build.properties?.sql === "string" &&
+    exposesWrittenBy(product, build).some(({ binding }) => findEngine(binding)?.warehouse),
+  plan: async (build, context) => await (await import("./build.ts")).buildTask(build, context),
 };

@@ -1,0 +1,105 @@
+// A throwaway Trino from conda-forge, on loopback, with tables in a temporary folder.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { exec } from "../project.ts";
+import { debianTool, freePort, installedOnce } from "../tools.ts";
+
+export interface Trino extends AsyncDisposable {
+  host: string;
+  port: number;
+  user: string;
+}
+
+const JAVA = `/usr/lib/jvm/java-17-openjdk-${Deno.build.arch === "aarch64" ? "arm64" : "amd64"}/bin/java`;
+const START_SECONDS = 300;
+
+async function installTrino(): Promise<string> {
+  const folder = await installedOnce("trino", "trino-server=434", async (folder) => {
+    const jarsOnly = ["--platform", "linux-64", "--no-deps", "-c", "conda-forge", "trino-server=434"];
+    await exec("micromamba", ["create", "-qy", "-p", folder, ...jarsOnly]);
+  });
+  return join(folder, "opt", "trino-server");
+}
+
+/** `iceberg` replaces tables atomically; `hive` has grants and roles. */
+function catalogs(data: string): Record<string, Record<string, unknown>> {
+  return {
+    iceberg: {
+      "connector.name": "iceberg",
+      "iceberg.catalog.type": "TESTING_FILE_METASTORE",
+      "hive.metastore.catalog.dir": `file://${data}/iceberg`,
+    },
+    hive: {
+      "connector.name": "hive",
+      "hive.metastore": "file",
+      "hive.metastore.catalog.dir": `file://${data}/hive`,
+      "hive.security": "sql-standard",
+      "hive.timestamp-precision": "MICROSECONDS",
+    },
+  };
+}
+
+function writeProperties(file: string, properties: Record<string, unknown>): void {
+  Deno.writeTextFileSync(file, Object.entries(properties).map(([name, value]) => `${name}=${value}\n`).join(""));
+}
+
+function startNode(home: string, cwd: string, data: string, javaOptions: string[], config: Record<string, unknown>) {
+  for (const folder of ["etc/catalog", "plugin"]) Deno.mkdirSync(join(cwd, folder), { recursive: true });
+  for (const [name, properties] of Object.entries(catalogs(data))) {
+    writeProperties(join(cwd, "etc", "catalog", `${name}.properties`), properties);
+    Deno.symlinkSync(join(home, "plugin", name), join(cwd, "plugin", name));
+  }
+  writeProperties(join(cwd, "etc", "config.properties"), {
+    "node.environment": "test",
+    "node.internal-address": "127.0.0.1",
+    "node.bind-ip": "127.0.0.1",
+    "http-server.log.enabled": false,
+    "log.path": join(cwd, "server.log"),
+    ...config,
+  });
+  const main = ["-cp", join(home, "lib", "*"), "-Dconfig=etc/config.properties", "io.trino.server.TrinoServer"];
+  const args = [...javaOptions, "-Djdk.attach.allowAttachSelf=true", ...main];
+  return new Deno.Command(JAVA, { args, cwd, stdin: "null", stdout: "null", stderr: "null" }).spawn();
+}
+
+/** Whether a query that needs a worker gets its answer. */
+async function answers(url: string): Promise<boolean> {
+  const headers = { "X-Trino-User": "fluid" };
+  const body = "SELECT count(*) FROM iceberg.information_schema.schemata, TABLE(sequence(1, 2))";
+  let page = await (await fetch(`${url}/v1/statement`, { method: "POST", headers, body })).json();
+  while (page.nextUri) page = await (await fetch(page.nextUri, { headers })).json();
+  return !page.error;
+}
+
+/** By default one small process that starts quickly. `worker` runs the queries in a second one; `tuned` is for timing. */
+export async function startTrino({ worker = false, tuned = false } = {}): Promise<Trino> {
+  const home = await installTrino();
+  await debianTool("openjdk-17-jre-headless", () => existsSync(JAVA) ? JAVA : undefined);
+  const folder = Deno.makeTempDirSync({ prefix: "fluid-trino-" });
+  const port = freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const java = tuned ? ["-Xmx6G"] : ["-Xmx1500M", "-XX:TieredStopAtLevel=1"];
+  const start = (name: string, config: object) =>
+    startNode(home, join(folder, name), folder, java, { "discovery.uri": url, ...config });
+  const nodes = [
+    start("coordinator", { "http-server.http.port": port, "node-scheduler.include-coordinator": !worker }),
+    ...worker ? [start("worker", { "http-server.http.port": freePort(), coordinator: false })] : [],
+  ];
+  const stop = async () => {
+    await Promise.all(nodes.map((node) => node[Symbol.asyncDispose]()));
+    Deno.removeSync(folder, { recursive: true });
+  };
+
+  let hasExited = false;
+  for (const node of nodes) node.status.then(() => hasExited = true);
+  const deadline = Date.now() + START_SECONDS * 1000;
+  while (!await answers(url).catch(() => false)) {
+    if (hasExited || Date.now() > deadline) {
+      const log = Deno.readTextFileSync(join(folder, "coordinator", "server.log")).slice(-4000);
+      await stop();
+      throw new Error(`Trino did not start:\n${log}`);
+    }
+    await new Promise((resolve) => setTimeout(resolve, 500));
+  }
+  return { host: "127.0.0.1", port, user: "fluid", [Symbol.asyncDispose]: stop };
+}

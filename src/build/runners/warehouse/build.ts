@@ -1,0 +1,75 @@
+import { diagnosticsOf } from "../../../base/diagnostic.ts";
+import { named } from "../../../base/words.ts";
+import { type Build, columnsOf, type ProductExpose } from "../../../contract/model.ts";
+import type { TableColumn } from "../../../engine/engine.ts";
+import type { Client } from "../../../engine/warehouse/client.ts";
+import { declaredColumns, nativeColumn } from "../../../engine/warehouse/declared.ts";
+import type { NamedTable } from "../../../engine/warehouse/named_tables.ts";
+import type { LiveTable } from "../../../engine/warehouse/warehouse.ts";
+import type { Outcome, PlanContext, Task } from "../../task.ts";
+import { type Job, jobsOf } from "./job.ts";
+import { type Preview, preview, reasonWith } from "./preview.ts";
+import { scriptOf, selectFromResult, statementsOf, touchesPersonalData } from "./script.ts";
+import { stageJob } from "./stage.ts";
+
+/** A SELECT of the columns that an expose will have, once an earlier step has made or changed its table. */
+function standIn({ address: { warehouse } }: Job, target: ProductExpose): string {
+  const nulls = declaredColumns(warehouse, target)
+    .map(({ name, type }) => `CAST(NULL AS ${type}) AS ${warehouse.dialect.identifier(name)}`);
+  return `SELECT ${nulls.join(", ")}`;
+}
+
+/** The result's columns, if they can be known before the steps ahead of this one have run. */
+async function foreseenColumns(job: Job, client: Client): Promise<TableColumn[] | undefined> {
+  const asDeclared = () => job.inputs.map(({ name, expose }) => ({ name, select: standIn(job, expose) }));
+  for (const tables of [() => undefined, asDeclared] as (() => NamedTable[] | undefined)[]) {
+    try {
+      return (await client.query(`${selectFromResult(job, "*", tables())} LIMIT 0`)).columns;
+    } catch (error) {
+      if (!["sql_error", "type_unsupported"].includes(diagnosticsOf(error)[0].code)) throw error;
+    }
+  }
+}
+
+async function previewJob(job: Job): Promise<Preview> {
+  let isGuess = false;
+  const shown = await preview(job.address, async (client) => {
+    const live = (await client?.inspect())?.table;
+    const foreseen = client && await foreseenColumns(job, client);
+    const { target } = job.output;
+    const hasAll = foreseen && columnsOf(target.expose).every(({ name }) => named(foreseen, name));
+    // What is wrong with the SQL is reported when it runs, as its inputs may have changed by then.
+    isGuess = !hasAll;
+    return statementsOf(scriptOf(job, hasAll ? foreseen : assumedColumns(job, live), live));
+  }, { holdsPersonalData: touchesPersonalData(job) });
+  return isGuess ? { assumed: "shown without casts, as the types of its SQL are not known yet", ...shown } : shown;
+}
+
+/** A result with just the declared types. Any type will do for those that only the SQL can settle. */
+function assumedColumns({ address: { warehouse }, output: { target } }: Job, live?: LiveTable): TableColumn[] {
+  const declared = columnsOf(target.expose);
+  if (declared.length === 0) return live?.columns ?? [];
+  const unknown: TableColumn = { name: "", type: "<the type that the SQL gives>", family: "other" };
+  return declared.map((column) =>
+    nativeColumn(warehouse, target, column, named(live?.columns ?? [], column.name) ?? unknown)
+  );
+}
+
+/** Runs embedded SQL in the warehouse that its outputs are bound to. No row comes to this machine. */
+export async function buildTask(build: Build, context: PlanContext): Promise<Task> {
+  const jobs = await jobsOf(build, context);
+  const previews: Preview[] = [];
+  for (const job of jobs) previews.push(await previewJob(job));
+  return {
+    inputs: jobs[0].inputs,
+    outputs: jobs.map(({ output }) => output),
+    needs: ["net"],
+    statements: previews.flatMap(({ statements }) => statements),
+    varies: reasonWith("a warehouse's tables may have changed", previews),
+    async run(run) {
+      const outcome: Required<Pick<Outcome, "staged" | "diagnostics">> = { staged: [], diagnostics: [] };
+      for (const job of jobs) outcome.staged.push(await stageJob(job, run, outcome.diagnostics));
+      return outcome;
+    },
+  };
+}

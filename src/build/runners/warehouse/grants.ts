@@ -1,0 +1,50 @@
+import { compileGrants } from "../../../access/compile.ts";
+import { changesFor, enforce, firstStatements } from "../../../access/reconcile.ts";
+import type { Diagnostic } from "../../../base/diagnostic.ts";
+import type { Product } from "../../../contract/model.ts";
+import { Client } from "../../../engine/warehouse/client.ts";
+import { placeName } from "../../../engine/warehouse/warehouse.ts";
+import type { Task } from "../../task.ts";
+import { type Preview, preview, reasonWith } from "./preview.ts";
+
+/** Makes the live grants match the contract's. */
+export async function grantsTask(product: Product): Promise<Task> {
+  const { tables, notApplicable } = await compileGrants(product);
+  const previews: Preview[] = [];
+  for (const table of tables) {
+    previews.push(
+      await preview(table.address, async (client) => {
+        const changes = client && await changesFor(client, table);
+        return changes?.statements ?? firstStatements(table);
+      }),
+    );
+  }
+  return {
+    inputs: [],
+    outputs: [],
+    needs: tables.length > 0 ? ["net"] : [],
+    statements: previews.flatMap(({ statements }) => statements),
+    varies: reasonWith("grants are checked on every run", previews),
+    async run() {
+      const notes = [...notApplicable];
+      const diagnostics: Diagnostic[] = [];
+      for (const table of tables) {
+        await using client = await Client.open(table.address, { writes: true });
+        const changes = await enforce(client, table);
+        const name = placeName(table.address.place);
+        if (!changes && table.grants.length > 0) {
+          const message = `${name} does not exist yet, so nothing was granted on it`;
+          diagnostics.push({ code: "missing_resource", severity: "warning", message });
+        }
+        diagnostics.push(...changes?.warnings ?? []);
+        for (const { grantee, privilege } of changes?.missing ?? []) {
+          notes.push(`granted ${privilege} on ${name} to ${grantee}`);
+        }
+        for (const { grantee, privilege } of changes?.stale ?? []) {
+          notes.push(`revoked ${privilege} on ${name} from ${grantee}`);
+        }
+      }
+      return { staged: [], notes, diagnostics };
+    },
+  };
+}

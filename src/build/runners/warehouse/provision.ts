@@ -1,0 +1,61 @@
+import { failure } from "../../../base/diagnostic.ts";
+import { columnsOf, type ProductExpose } from "../../../contract/model.ts";
+import { at } from "../../../contract/origins.ts";
+import { addressOf } from "../../../engine/warehouse/address.ts";
+import { Client } from "../../../engine/warehouse/client.ts";
+import { declaredColumns, isView } from "../../../engine/warehouse/declared.ts";
+import { reshape } from "../../../engine/warehouse/shape.ts";
+import { holdPersonalData } from "../../../engine/warehouse/table.ts";
+import { type Address, type Live, placeName } from "../../../engine/warehouse/warehouse.ts";
+import { exposesWrittenBy } from "../../outputs.ts";
+import type { PlanContext, Task } from "../../task.ts";
+import { preview, reasonWith, refuseUnconfirmed } from "./preview.ts";
+import { warehouseRunner } from "./runner.ts";
+
+function isBuiltThere({ product, expose }: ProductExpose): boolean {
+  return (product.contract.builds ?? []).some((build) =>
+    warehouseRunner.accepts(build, product) && exposesWrittenBy(product, build).includes(expose)
+  );
+}
+
+function provisioning(target: ProductExpose, address: Address, live: Live, context: PlanContext): string[] {
+  const { warehouse, warehouse: { statements }, place } = address;
+  const schema = live.hasSchema ? [] : [statements.createSchema(place)];
+  // A build makes its table along with its rows, so that a failed one leaves no empty or half-changed table.
+  if (isBuiltThere(target)) return schema;
+  const { product, expose } = target;
+  if (isView(expose) || live.table?.kind === "view" || columnsOf(expose).length === 0) {
+    if (live.table) return [];
+    const lack = isView(expose) ? "no SQL build defines the view" : "the contract declares no columns for it";
+    const where = at(product.contract, expose, "exposeId");
+    throw failure("provision_impossible", `Cannot create ${placeName(place)}: ${lack}`, where);
+  }
+  const shape = reshape(live.table, declaredColumns(warehouse, target, live.table));
+  refuseUnconfirmed(target, address, live.table, shape, context);
+  if (!live.table) return [...schema, statements.createTable(place, shape.columns)];
+  return shape.changes.map((change) => statements.alterTable(place, change));
+}
+
+/** Creates an expose's schema and table, or brings the table's columns in line with the contract. */
+export async function provisionTask(target: ProductExpose, context: PlanContext): Promise<Task> {
+  const address = (await addressOf(target))!;
+  const canCreate = !isView(target.expose) && columnsOf(target.expose).length > 0;
+  const shown = await preview(address, async (client) => {
+    // Offline, what we could not create may well be there.
+    if (!client && !canCreate && !isBuiltThere(target)) return [];
+    return provisioning(target, address, await client?.inspect() ?? { hasSchema: false }, context);
+  });
+  return {
+    inputs: [],
+    outputs: [],
+    needs: ["net"],
+    statements: shown.statements,
+    varies: reasonWith(`${placeName(address.place)} is compared with the contract on every run`, [shown]),
+    async run() {
+      await using client = await Client.open(address, { writes: true, holdsPersonalData: holdPersonalData([target]) });
+      const statements = provisioning(target, address, await client.inspect(), context);
+      await client.run(statements);
+      return { staged: [], notes: statements.map((statement) => statement.replace(/ \(\n[^]*/, "")) };
+    },
+  };
+}

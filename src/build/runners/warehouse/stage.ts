@@ -1,0 +1,60 @@
+import { cancelOnInterrupt } from "../../../base/cleanup.ts";
+import { type Diagnostic, diagnosticsOf, FluidError } from "../../../base/diagnostic.ts";
+import { at, finding } from "../../../contract/origins.ts";
+import type { Table } from "../../../engine/engine.ts";
+import { Client } from "../../../engine/warehouse/client.ts";
+import { tableOver } from "../../../engine/warehouse/table.ts";
+import type { RunContext, Staged } from "../../task.ts";
+import type { Job } from "./job.ts";
+import { type Script, scriptOf, selectFromResult, touchesPersonalData } from "./script.ts";
+
+/** A view's casts fail only when they are read, so every column of one is. */
+async function countRows(table: Table, readsColumns: boolean): Promise<number> {
+  const counted = ["*", ...readsColumns ? table.columns.map(({ name }) => table.dialect.identifier(name)) : []];
+  const { rows } = await table.query(`SELECT ${counted.map((what) => `count(${what})`).join(", ")} FROM ${table.sql}`);
+  return Number(rows[0][0]);
+}
+
+/** Drops the staged table when the step ends or the user interrupts, unless a swap is half done. */
+function publisher(client: Client, { stage, staged, swap }: Script, { resources }: RunContext, findings: Diagnostic[]) {
+  let isOnlyCopy = false;
+  async function drop() {
+    if (!stage || isOnlyCopy) return;
+    await client.run([stage.drop]).catch((error) => {
+      findings.push({ ...diagnosticsOf(error)[0], severity: "warning", hint: `To clean up, run: ${stage.drop}` });
+    });
+  }
+  resources.defer(drop);
+  resources.use(cancelOnInterrupt(drop));
+  return async () => {
+    isOnlyCopy = !swap.atomic;
+    await client.run(swap.statements).catch((error) => {
+      const hint = `The table may be empty or incomplete now. Its new rows are kept in ${staged}.`;
+      throw swap.atomic ? error : new FluidError(diagnosticsOf(error).map((problem) => ({ ...problem, hint })));
+    });
+    isOnlyCopy = false;
+  };
+}
+
+/** Writes the job's result where no reader looks. Warnings are added to `findings`. */
+export async function stageJob(job: Job, run: RunContext, findings: Diagnostic[]): Promise<Staged> {
+  const { address, output, output: { target } } = job;
+  const where = at(target.product.contract, job.build, "properties", "sql");
+  const client = run.resources.use(
+    await Client.open(address, { writes: true, holdsPersonalData: touchesPersonalData(job) }),
+  );
+  try {
+    const { columns } = await client.query(`${selectFromResult(job, "*")} LIMIT 0`);
+    const script = scriptOf(job, columns, (await client.inspect()).table);
+    if (script.leftOut.length > 0) {
+      const message = `'${target.expose.exposeId}' does not declare '${script.leftOut.join("', '")}'`;
+      findings.push(finding("warning", "extra_field", `${message}, so ${output.to} does not get it`, where));
+    }
+    const publish = publisher(client, script, run, findings);
+    if (script.stage) await client.run([script.stage.create]);
+    const open: Staged["open"] = (options) => tableOver(client, target, script.staged, options);
+    return { output, rows: await countRows(await open(), !script.stage), open, publish };
+  } catch (error) {
+    throw new FluidError(diagnosticsOf(error).map((problem) => problem.file ? problem : { ...where, ...problem }));
+  }
+}

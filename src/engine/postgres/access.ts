@@ -1,0 +1,27 @@
+import { requireRoles, roleAccess } from "../warehouse/standard.ts";
+import type { Access } from "../warehouse/warehouse.ts";
+import { literal, postgresDialect, quoted } from "./dialect.ts";
+
+const { table } = postgresDialect;
+
+export const postgresAccess: Access = {
+  ...roleAccess,
+  async held(reader, place, grantees) {
+    const roles = await reader.query("SELECT rolname FROM pg_catalog.pg_roles WHERE rolname !~ '^pg_' ORDER BY 1");
+    requireRoles("Postgres", grantees, roles.rows.flat() as string[]);
+    const { rows } = await reader.query(`
+      SELECT DISTINCT coalesce(rolname, 'public'), privilege_type
+      FROM pg_catalog.pg_class c CROSS JOIN aclexplode(relacl) LEFT JOIN pg_catalog.pg_roles r ON r.oid = grantee
+      WHERE c.oid = to_regclass(${literal(table(place))})`);
+    return (rows as string[][]).map(([grantee, privilege]) => ({ grantee, privilege }));
+  },
+  grant: (place, grantee, privileges) => [
+    `GRANT USAGE ON SCHEMA ${quoted(place.schema)} TO ${quoted(grantee)}`,
+    `GRANT ${privileges.join(", ")} ON ${table(place)} TO ${quoted(grantee)}`,
+  ],
+  revoke: (
+    place,
+    grantee,
+    privileges,
+  ) => [`REVOKE ${privileges.join(", ")} ON ${table(place)} FROM ${quoted(grantee)}`],
+};

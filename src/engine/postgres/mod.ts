@@ -1,0 +1,24 @@
+import { requiredLocation } from "../warehouse/address.ts";
+import { setting } from "../warehouse/settings.ts";
+import type { Warehouse } from "../warehouse/warehouse.ts";
+import { postgresAccess } from "./access.ts";
+import { postgresDialect } from "./dialect.ts";
+import { inspect, type PostgresTable } from "./inspect.ts";
+import { postgresStatements, refuseLongNames } from "./statements.ts";
+
+export default {
+  name: "Postgres",
+  dialect: postgresDialect,
+  statements: postgresStatements,
+  access: postgresAccess,
+  inspect,
+  locate(binding, where) {
+    const { database, table } = requiredLocation("Postgres", binding, ["database", "table"], where);
+    const schema = binding.location.schema || "public";
+    refuseLongNames([database, schema, table]);
+    return { database, schema, table, site: `database ${database}` };
+  },
+  isConfigured: () => Boolean(setting("POSTGRES_HOST") ?? setting("POSTGRES_USER")),
+  connect: async ({ database }, { writes }) =>
+    new (await import("./connection.ts")).PostgresConnection(database, writes),
+} satisfies Warehouse<PostgresTable>;

@@ -1,0 +1,61 @@
+import { failure } from "../../base/diagnostic.ts";
+import { copyRows, standardStatements } from "../warehouse/standard.ts";
+import { type ColumnChange, type Place, placeName, type Statements } from "../warehouse/warehouse.ts";
+import { postgresDialect, quoted } from "./dialect.ts";
+import type { PostgresTable } from "./inspect.ts";
+
+const { table } = postgresDialect;
+const standard = standardStatements(postgresDialect, { notNull: true });
+
+const MAX_NAME_BYTES = 63;
+
+/** Postgres would cut a longer name short without complaint, and so might reach another table or column. */
+export function refuseLongNames(names: string[]): void {
+  const long = names.find((name) => new TextEncoder().encode(name).length > MAX_NAME_BYTES);
+  if (long) throw failure("name_too_long", `Postgres allows ${MAX_NAME_BYTES} bytes in a name, and '${long}' has more`);
+}
+
+function alterTable(place: Place, change: ColumnChange, isEmpty = false): string {
+  const { name, type } = change.column;
+  refuseLongNames([name]);
+  const using = change.action === "convert" ? ` USING CAST(${isEmpty ? "NULL" : quoted(name)} AS ${type})` : "";
+  return standard.alterTable(place, change) + using;
+}
+
+export const postgresStatements: Statements<PostgresTable> = {
+  ...standard,
+  alterTable,
+  createSchema: (place) => `CREATE SCHEMA IF NOT EXISTS ${quoted(place.schema)}`,
+  createTable(place, columns) {
+    refuseLongNames(columns.map(({ name }) => name));
+    return standard.createTable(place, columns);
+  },
+  // No one else can read a temporary table, and it goes with the session, however that ends.
+  stage: (place, select, token) => standard.stage({ ...place, schema: "pg_temp" }, select, token),
+
+  // The rows are replaced rather than the table, so its grants, indexes and views stay. After TRUNCATE, a reader
+  // whose snapshot is older would see it empty; after DELETE, it sees the old rows and never waits.
+  swap(place, live, staged, { columns, changes }) {
+    if (live?.cascadesTo) {
+      const message = `Replacing the rows of ${placeName(place)} would change ${live.cascadesTo}, by its foreign key`;
+      throw failure("swap_refused", message, { hint: "Drop that key, or bind the expose to another table." });
+    }
+    const prepare = live
+      ? [
+        `LOCK TABLE ${table(place)} IN ${changes.length > 0 ? "ACCESS " : ""}EXCLUSIVE MODE`,
+        `DELETE FROM ${table(place)}`,
+        ...changes.map((change) => alterTable(place, change, true)),
+      ]
+      : [this.createTable(place, columns)];
+    return { atomic: true, statements: [...prepare, copyRows(postgresDialect, place, staged, columns)] };
+  },
+
+  replaceView(place, live, select, { changes }) {
+    const create = `CREATE OR REPLACE VIEW ${table(place)}${
+      live?.options ? ` WITH (${live.options})` : ""
+    } AS\n${select}`;
+    // A view can only gain columns in place. The DROP fails, and changes nothing, if other views depend on it.
+    if (!live || changes.every(({ action }) => action === "add")) return [create];
+    return [`DROP VIEW ${table(place)}`, create, standard.comment(place, live, live.comment), ...live.regrants];
+  },
+};

@@ -1,0 +1,62 @@
+import type { Live, LiveTable, Place, Reader } from "../warehouse/warehouse.ts";
+import { visibleGrants } from "./access.ts";
+import { literal, quoted, trinoDialect } from "./dialect.ts";
+
+export interface TrinoTable extends LiveTable {
+  connector: string;
+  /** What replacing it would reset: a table's `WITH (partitioning = …)`, or a view's `SECURITY INVOKER`. */
+  settings: string;
+  columnComments: Map<string, string>;
+  /** The statements that give a replaced view its grants back. */
+  regrants: string[];
+}
+
+async function firstValue(reader: Reader, sql: string): Promise<string | undefined> {
+  return (await reader.query(sql)).rows[0]?.[0] as string ?? undefined;
+}
+
+/** SHOW CREATE TABLE ends `\n)`, then perhaps `\nCOMMENT '…'`, then perhaps `\nWITH (…)`. */
+const TABLE_ENDING = /\n\)(?:\nCOMMENT (?:U&)?'(?:[^']|'')*')?(\nWITH \([^]*\))?$/;
+
+async function describe(reader: Reader, place: Place, kind: LiveTable["kind"]): Promise<TrinoTable> {
+  const [name, catalog] = [trinoDialect.table(place), literal(place.database)];
+  const [columns, definition = "", connector = "", comment = "", described, grants] = await Promise.all([
+    reader.columnsOf(name),
+    firstValue(reader, `SHOW CREATE ${kind} ${name}`),
+    firstValue(reader, `SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = ${catalog}`),
+    firstValue(
+      reader,
+      `SELECT comment FROM system.metadata.table_comments
+      WHERE catalog_name = ${catalog} AND schema_name = ${literal(place.schema)} AND table_name = ${
+        literal(place.table)
+      }`,
+    ),
+    reader.query(`SHOW COLUMNS FROM ${name}`),
+    kind === "view" ? visibleGrants(reader, place) : [],
+  ]);
+  return {
+    kind,
+    columns,
+    comment,
+    connector,
+    settings: (kind === "view" ? /( SECURITY \w+) AS\n/ : TABLE_ENDING).exec(definition)?.[1] ?? "",
+    columnComments: new Map(
+      (described.rows as string[][]).flatMap(([column, , , text]) => text ? [[column, text]] : []),
+    ),
+    regrants: grants.map(([grantee, type, privilege, grantable]) =>
+      `GRANT ${privilege} ON ${name} TO ${type} ${quoted(grantee)}${grantable === "YES" ? " WITH GRANT OPTION" : ""}`
+    ),
+  };
+}
+
+export async function inspect(reader: Reader, place: Place): Promise<Live<TrinoTable>> {
+  const [catalog, schema] = [`${quoted(place.database)}.information_schema`, literal(place.schema)];
+  const type = await firstValue(
+    reader,
+    `SELECT table_type FROM ${catalog}.tables WHERE table_schema = ${schema} AND table_name = ${literal(place.table)}`,
+  );
+  if (type) return { hasSchema: true, table: await describe(reader, place, type === "VIEW" ? "view" : "table") };
+  return {
+    hasSchema: Boolean(await firstValue(reader, `SELECT 1 FROM ${catalog}.schemata WHERE schema_name = ${schema}`)),
+  };
+}

@@ -1,0 +1,101 @@
+// Trino's client protocol is a few HTTP calls. The trino-client package rounds big integers and cannot retry or abort.
+import { failure, messageOf } from "../../base/diagnostic.ts";
+import { readText } from "../../base/files.ts";
+import { secret } from "../../base/secrets.ts";
+import { choiceSetting, isLoopback, numberSetting, secretSetting, setting } from "../warehouse/settings.ts";
+import { EngineError } from "../warehouse/warehouse.ts";
+
+const LOGIN_HINT = "Check TRINO_HOST, TRINO_PORT, TRINO_HTTP_SCHEME, TRINO_USER and TRINO_PASSWORD or TRINO_TOKEN.";
+/** The protocol asks clients to try these again. */
+const BUSY = [429, 502, 503, 504];
+const ATTEMPTS = { busy: 10, unreachable: 4 };
+const FIRST_PAUSE_MS = 75;
+const LONGEST_PAUSE_MS = 30_000;
+
+function authorization(user: string): string | undefined {
+  const [token, password] = [secretSetting("TRINO_TOKEN"), secretSetting("TRINO_PASSWORD")];
+  if (token) return `Bearer ${token.trim()}`;
+  return password && `Basic ${secret(new TextEncoder().encode(`${user}:${password}`).toBase64())}`;
+}
+
+function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => (clearTimeout(timer), signal.removeEventListener("abort", wake), resolve());
+    const timer = setTimeout(wake, Math.min(milliseconds, LONGEST_PAUSE_MS));
+    signal.addEventListener("abort", wake);
+  });
+}
+
+/** The coordinator that the environment names. No request goes anywhere else. */
+export class Server implements Disposable {
+  readonly #origin: string;
+  readonly #headers: Record<string, string>;
+  readonly #client: Deno.HttpClient;
+
+  constructor(catalog: string) {
+    const host = setting("TRINO_HOST") ?? "localhost";
+    const [user, role, authority] = [
+      setting("TRINO_USER") ?? "fluid",
+      setting("TRINO_ROLE"),
+      setting("TRINO_SSLROOTCERT"),
+    ];
+    const login = authorization(user);
+    const scheme = choiceSetting("TRINO_HTTP_SCHEME", ["http", "https"]) ??
+      (isLoopback(host) && !login && !authority ? "http" : "https");
+    if (login && scheme === "http" && !isLoopback(host)) {
+      throw failure("setting_invalid", "Credentials go to Trino only over https, and TRINO_HTTP_SCHEME is http");
+    }
+    const port = numberSetting("TRINO_PORT", 65535) ?? (scheme === "http" ? 8080 : 443);
+    const url = URL.parse(`${scheme}://${host}:${port}`);
+    if (!url || url.pathname !== "/" || url.username) {
+      throw failure("setting_invalid", "TRINO_HOST must be a host name alone", { hint: LOGIN_HINT });
+    }
+    this.#origin = url.origin;
+    this.#client = Deno.createHttpClient({ caCerts: authority ? [readText(authority)] : [] });
+    this.#headers = {
+      "X-Trino-User": user,
+      "X-Trino-Source": "fluid",
+      "X-Trino-Time-Zone": "UTC",
+      // Without it, times are rounded to milliseconds.
+      "X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME",
+      ...role && { "X-Trino-Role": `${encodeURIComponent(catalog)}=${encodeURIComponent(`ROLE{${role}}`)}` },
+      ...login && { Authorization: login },
+    };
+  }
+
+  /**
+   * The body of the answer. Only the path of `uri` is used. Every call is safe to repeat:
+   * a page is served again until the next is asked for, and a statement starts only when its first page is.
+   */
+  async request(method: string, uri: string, signal: AbortSignal, body?: string): Promise<string> {
+    const { pathname, search } = new URL(uri, this.#origin);
+    const init = { method, body, signal, headers: this.#headers, client: this.#client, redirect: "manual" as const };
+    for (let attempt = 1;; attempt++) {
+      let wait = FIRST_PAUSE_MS * 2 ** (attempt - 1);
+      try {
+        const response = await fetch(this.#origin + pathname + search, init);
+        const text = await response.text();
+        if (response.ok) return text;
+        if (!BUSY.includes(response.status) || attempt >= ATTEMPTS.busy) {
+          throw new EngineError(
+            "service",
+            `${this.#origin} answered ${response.status} ${response.statusText}`,
+            LOGIN_HINT,
+          );
+        }
+        wait = Number(response.headers.get("Retry-After")) * 1000 || wait;
+      } catch (error) {
+        if (error instanceof EngineError || signal.aborted) throw error;
+        const cause = messageOf((error as Error).cause ?? error).replace(/^error sending request.*?\): /, "");
+        if (attempt >= ATTEMPTS.unreachable) {
+          throw new EngineError("service", `cannot reach ${this.#origin}: ${cause}`, LOGIN_HINT);
+        }
+      }
+      await pause(wait, signal);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#client.close();
+  }
+}

@@ -1,0 +1,114 @@
+import { cancelOnInterrupt } from "../../base/cleanup.ts";
+import { failure, FluidError } from "../../base/diagnostic.ts";
+import type { QueryOptions, Rows, TableColumn } from "../engine.ts";
+import { misfitIn } from "./conform.ts";
+import { numberSetting } from "./settings.ts";
+import { type Address, type Connection, EngineError, type Live, type Reader } from "./warehouse.ts";
+
+const TIMEOUT_VARIABLE = "FLUID_QUERY_TIMEOUT_SECONDS";
+const DEFAULT_TIMEOUT_SECONDS = 3600;
+const LONGEST_TIMEOUT_SECONDS = 7 * 24 * 3600;
+
+export interface ClientOptions {
+  writes?: boolean;
+  /** Errors then leave out the values that the engine would quote. */
+  holdsPersonalData?: boolean;
+}
+
+/** A connection whose work has a time limit, stops on Ctrl-C, and fails with errors that are safe to show. */
+export class Client implements Reader, AsyncDisposable {
+  private constructor(
+    readonly address: Address,
+    private readonly connection: Connection,
+    private readonly seconds: number,
+    private readonly options: ClientOptions,
+  ) {}
+
+  static async open(address: Address, options: ClientOptions = {}): Promise<Client> {
+    const seconds = numberSetting(TIMEOUT_VARIABLE, LONGEST_TIMEOUT_SECONDS) ?? DEFAULT_TIMEOUT_SECONDS;
+    const connection = await address.warehouse.connect(address.place, { writes: options.writes ?? false });
+    return new Client(address, connection, seconds, options);
+  }
+
+  stream(sql: string, options?: QueryOptions): AsyncIterable<Rows> {
+    return this.#read(sql, true, options);
+  }
+
+  async *#read(sql: string, paged: boolean, { signal }: QueryOptions = {}): AsyncIterable<Rows> {
+    using work = this.#start(signal);
+    try {
+      yield* this.connection.stream(sql, work.signal, { paged });
+    } catch (error) {
+      throw this.#failure(error, work.signal);
+    }
+  }
+
+  async query(sql: string, options?: QueryOptions): Promise<Rows> {
+    const pages = await Array.fromAsync(this.#read(sql, false, options));
+    return { columns: pages[0].columns, rows: pages.flatMap(({ rows }) => rows) };
+  }
+
+  async run(statements: string[]): Promise<void> {
+    if (statements.length === 0) return;
+    using work = this.#start();
+    try {
+      await this.connection.run(statements, work.signal);
+    } catch (error) {
+      throw this.#failure(error, work.signal);
+    }
+  }
+
+  async columnsOf(relation: string): Promise<TableColumn[]> {
+    try {
+      return (await this.query(`SELECT * FROM ${relation} LIMIT 0`)).columns;
+    } catch (error) {
+      const isMissing = error instanceof FluidError && (error.cause as EngineError)?.kind === "missing";
+      throw isMissing ? failure("missing_resource", error.message) : error;
+    }
+  }
+
+  inspect(): Promise<Live> {
+    return this.address.warehouse.inspect(this, this.address.place);
+  }
+
+  #start(given?: AbortSignal): Disposable & { signal: AbortSignal } {
+    given?.throwIfAborted();
+    const { name } = this.address.warehouse;
+    const controller = new AbortController();
+    const ended = Promise.withResolvers<void>();
+    const timer = setTimeout(() => {
+      const hint = `Set ${TIMEOUT_VARIABLE} to allow longer.`;
+      controller.abort(failure("engine_timeout", `${name} did not finish within ${this.seconds} s`, { hint }));
+    }, this.seconds * 1000);
+    const interruption = cancelOnInterrupt(() => {
+      controller.abort(failure("interrupted", `The query on ${name} was cancelled`));
+      return ended.promise;
+    });
+    return {
+      signal: given ? AbortSignal.any([given, controller.signal]) : controller.signal,
+      [Symbol.dispose]() {
+        clearTimeout(timer);
+        interruption[Symbol.dispose]();
+        ended.resolve();
+      },
+    };
+  }
+
+  #failure(error: unknown, signal: AbortSignal): unknown {
+    if (signal.aborted) return signal.reason;
+    if (!(error instanceof EngineError)) return error;
+    const { kind, hint } = error;
+    const misfit = kind === "data" && misfitIn(error.message);
+    if (misfit) return failure("type_mismatch", misfit);
+    const message = kind === "data" && this.options.holdsPersonalData
+      ? "a value was refused (the details are withheld, as they may quote personal data)"
+      : error.message;
+    const code = kind === "service" ? "engine_failed" : "sql_error";
+    const safe = failure(code, `${this.address.warehouse.name}: ${message}`, { hint });
+    return kind === "missing" ? Object.assign(safe, { cause: error }) : safe;
+  }
+
+  [Symbol.asyncDispose](): PromiseLike<void> {
+    return this.connection[Symbol.asyncDispose]();
+  }
+}

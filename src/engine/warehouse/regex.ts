@@ -1,0 +1,16 @@
+// Contracts' patterns are RE2's, as DuckDB reads them. Other engines give some of the same signs other meanings.
+
+/** In RE2 these are ASCII only. */
+const CLASSES: Record<string, string> = { d: "0-9", w: "0-9A-Za-z_", s: String.raw` \t\n\f\r` };
+
+/** `signs` has the engine's spelling of `.`, `$` and escapes such as `\b`, where that differs. */
+export function translatePattern(pattern: string, signs: Record<string, string>): string {
+  const flags = /^\(\?([a-z]+)\)/.exec(pattern)?.[1] ?? "";
+  return pattern.replace(/\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|[.$]/gs, (token) => {
+    if (token[0] === "[") return token.replace(/\\(.)/gs, (escape, letter) => CLASSES[letter] ?? escape);
+    const members = CLASSES[token[1]?.toLowerCase()];
+    if (members) return `[${token[1] in CLASSES ? "" : "^"}${members}]`;
+    if ((token === "." && flags.includes("s")) || (token === "$" && flags.includes("m"))) return token;
+    return signs[token] ?? token;
+  });
+}

@@ -1,0 +1,81 @@
+// The parts of a warehouse that standard SQL settles. An engine overrides only where it differs.
+import { failure } from "../../base/diagnostic.ts";
+import { suggestChoice } from "../../base/words.ts";
+import { nativeTypeOf } from "../duckdb/types.ts";
+import type { Access, NewColumn, Place, Statements, WarehouseDialect } from "./warehouse.ts";
+
+/** Maps declared types by way of DuckDB's, so that each has one meaning. `names` has the engine's word for those. */
+export function typesBy(names: Record<string, string>): WarehouseDialect["nativeType"] {
+  return (declared) => nativeTypeOf(declared)?.replace(/^[^(]+/, (name) => names[name] ?? name.toLowerCase());
+}
+
+export function columnList(dialect: WarehouseDialect, columns: NewColumn[]): string {
+  return columns.map(({ name }) => dialect.identifier(name)).join(", ");
+}
+
+export function copyRows(dialect: WarehouseDialect, place: Place, staged: string, columns: NewColumn[]): string {
+  const list = columnList(dialect, columns);
+  return `INSERT INTO ${dialect.table(place)} (${list}) SELECT ${list} FROM ${staged}`;
+}
+
+export function standardStatements(
+  dialect: WarehouseDialect,
+  { notNull }: { notNull: boolean },
+): Pick<Statements, "createTable" | "alterTable" | "stage" | "comment"> {
+  return {
+    createTable(place, columns) {
+      const lines = columns.map(({ name, type, required }) =>
+        `  ${dialect.identifier(name)} ${type}${notNull && required ? " NOT NULL" : ""}`
+      );
+      return `CREATE TABLE ${dialect.table(place)} (\n${lines.join(",\n")}\n)`;
+    },
+    alterTable(place, { action, column }) {
+      const name = dialect.identifier(column.name);
+      const change = action === "add"
+        ? `ADD COLUMN ${name} ${column.type}`
+        : action === "drop"
+        ? `DROP COLUMN ${name}`
+        : `ALTER COLUMN ${name} SET DATA TYPE ${column.type}`;
+      return `ALTER TABLE ${dialect.table(place)} ${change}`;
+    },
+    stage(place, select, token) {
+      const sql = dialect.table({ ...place, table: dialect.fold(`fluid_stage_${token}`) });
+      return { sql, create: `CREATE TABLE ${sql} AS\n${select}`, drop: `DROP TABLE IF EXISTS ${sql}` };
+    },
+    comment: (place, { kind }, text) =>
+      `COMMENT ON ${kind.toUpperCase()} ${dialect.table(place)} IS ${text ? dialect.text(text) : "NULL"}`,
+  };
+}
+
+const READ = ["SELECT"];
+const WRITE = ["SELECT", "INSERT", "UPDATE", "DELETE"];
+const PRIVILEGES: Record<string, string[]> = {
+  read: READ,
+  select: READ,
+  query: READ,
+  insert: ["INSERT"],
+  update: ["UPDATE"],
+  delete: ["DELETE"],
+  write: WRITE,
+  admin: WRITE,
+  manage: WRITE,
+};
+
+/** For engines that grant to roles. */
+export const roleAccess: Pick<Access, "grantee" | "principalHint" | "privileges"> = {
+  grantee(principal) {
+    const name = /^(?:(?:user|group|role):)?([^:\0]+)$/.exec(principal)?.[1];
+    // That name is no role: it stands for everyone.
+    return name?.toLowerCase() === "public" ? undefined : name;
+  },
+  principalHint: "Write user:NAME or group:NAME, where NAME is an existing role other than public.",
+  privileges: (permission) => PRIVILEGES[permission] ?? [],
+};
+
+export function requireRoles(engine: string, wanted: string[], existing: string[]): void {
+  const unknown = wanted.find((role) => !existing.includes(role));
+  if (unknown === undefined) return;
+  throw failure("principal_unknown", `${engine} has no role '${unknown}'`, {
+    hint: `fluid creates no roles. ${suggestChoice(unknown, existing) ?? ""}`.trim(),
+  });
+}
