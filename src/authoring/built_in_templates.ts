@@ -10,7 +10,7 @@ A-004,west,buyer4@example.com,240.00,2026-01-07,paid
 `;
 
 /** The lines with which every new contract starts. */
-export function contractHead(layer: string, description: string, suffix = ""): string {
+export function contractHead(layer: string | undefined, description: string, suffix = ""): string {
   return `fluidVersion: "${DEFAULT_VERSION}"
 kind: DataProduct
 id: {{ product_id }}${suffix} # Other products consume this one by its id.
@@ -18,14 +18,18 @@ name: {{ product_name }}${suffix}
 description: ${description}
 domain: {{ domain }}
 metadata:
-  layer: ${layer} # Bronze lands a source, Silver combines products, Gold serves consumers.
+  ${
+    layer
+      ? `layer: ${layer}`
+      : "# layer: Silver"
+  } # Bronze lands a source, Silver combines products, Gold serves consumers.
   owner:
     team: {{ owner_team }}
     email: {{ owner_email }}
 `;
 }
 
-function exposeHead(exposeId: string, path = `out/${exposeId}.parquet`): string {
+export function exposeHead(exposeId: string, path = `out/${exposeId}.parquet`): string {
   return `
 # What the product offers, and what it promises. \`fluid test\` checks the promises.
 exposes:
@@ -71,20 +75,23 @@ builds:
     outputs: [orders]
 `;
 
-const LANDING = `
+/** `uri` is YAML. */
+export function landingBuild(exposeId: string, uri: string, format: string): string {
+  return `
 # How the data is made. \`fluid apply --mode amend-and-build\` reads the file by the schema below.
 builds:
-  - id: land_orders
+  - id: land_${exposeId}
     pattern: acquisition
     engine: duckdb
     properties:
       source:
         kind: filesystem
         mode: full_refresh
-        connection: { uri: data/orders.csv } # A glob such as data/*.csv works too.
-        reader: { format: csv }
-    outputs: [orders]
+        connection: { uri: ${uri} } # A glob such as data/*.${format} works too.
+        reader: { format: ${format} }
+    outputs: [${exposeId}]
 `;
+}
 
 const SQL_OVER_UPSTREAM = `
 # The sample in upstream/ stands in for another team's product. Name theirs, then delete that folder.
@@ -145,12 +152,17 @@ export const BUILT_IN_TEMPLATES: Template[] = [{
   id: "starter",
   aliases: ["fluid.starter", "hello-world"],
   description: "One SELECT over a sample file, with a few quality rules",
-  files: withSample(contractHead("Bronze", "Sample orders. Replace them with your own data.") + SQL_OVER_FILE + ORDERS),
+  files: withSample(
+    contractHead(undefined, "Sample orders. Replace them with your own data.") + SQL_OVER_FILE + ORDERS,
+  ),
 }, {
   id: "csv-landing",
   aliases: ["csv-basics"],
   description: "Lands a CSV file as typed Parquet",
-  files: withSample(contractHead("Bronze", "Orders, landed from a CSV export.") + LANDING + ORDERS),
+  files: withSample(
+    contractHead("Bronze", "Orders, landed from a CSV export.") + landingBuild("orders", "data/orders.csv", "csv") +
+      ORDERS,
+  ),
 }, {
   id: "sql-upstream",
   aliases: ["fluid.analytics-daily"],

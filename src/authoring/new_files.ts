@@ -1,9 +1,9 @@
 import { dirname, join, relative, resolve } from "pathe";
 import { failure } from "../base/diagnostic.ts";
 import { fileFailure, makeFolder, remove, shown, stat, writeText } from "../base/files.ts";
-import { validators } from "../contract/generated/validators.js";
 import { isVersion } from "../contract/versions.ts";
 import { CONTRACT_NAMES, contractIn, findWorkspaceRoot } from "../workspace/discovery.ts";
+import { schemaText } from "./vocabulary.ts";
 
 /** A file to create, at a path relative to the product's folder: from text, or as a copy of another file. */
 export type NewFile = { path: string; text: string; copyOf?: never } | { path: string; copyOf: string; text?: never };
@@ -12,7 +12,8 @@ export const CONTRACT_FILE = CONTRACT_NAMES[0];
 
 /** Fails if writing these files would replace anything, or give the folder a second contract. */
 export function refuseToOverwrite(folder: string, files: NewFile[]): void {
-  const taken = contractIn(folder) ?? files.map(({ path }) => join(folder, path)).find(stat);
+  const taken = (files.some(({ path }) => path === CONTRACT_FILE) && contractIn(folder)) ||
+    files.map(({ path }) => join(folder, path)).find(stat);
   if (!taken) return;
   const hint = "Nothing was written. Choose another name or folder.";
   throw failure("already_exists", `${shown(taken)} already exists`, { hint });
@@ -40,7 +41,7 @@ async function withSchemaLink(text: string, path: string, folder: string): Promi
   const version = /^fluidVersion: *["']?([\d.]+)/m.exec(text)?.[1];
   if (!isVersion(version) || text.includes("yaml-language-server:")) return text;
   const copy = schemaCopyPath(folder, version);
-  if (!stat(copy)) writeText(copy, (await validators[version].schema()).default, { durable: false });
+  if (!stat(copy)) writeText(copy, await schemaText(version), { durable: false });
   return `# yaml-language-server: $schema=${relative(dirname(path), copy)}\n${text}`;
 }
 

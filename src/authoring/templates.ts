@@ -7,8 +7,8 @@ import { suggestChoice } from "../base/words.ts";
 import { isMap } from "../contract/origins.ts";
 import { findWorkspaceRoot, readWorkspaceSettings } from "../workspace/discovery.ts";
 import { BUILT_IN_TEMPLATES } from "./built_in_templates.ts";
+import { yamlText } from "./edit/render.ts";
 import { CONTRACT_FILE, type NewFile } from "./new_files.ts";
-import { YAML_READING, YAML_WRITING } from "./yaml_style.ts";
 
 export { CONTRACT_FILE, type NewFile, writeNewFiles } from "./new_files.ts";
 
@@ -94,16 +94,22 @@ export function withDefaults(given: Parameters, folder = resolve(".")): Paramete
 /** Values go in after parsing, so that whatever they hold stays text. */
 function fill(path: string, text: string, parameters: Parameters): string {
   const markers = /xFLUIDx(\w+?)xFLUIDx/g;
-  const document = parseDocument(text.replace(PLACEHOLDER, "xFLUIDx$1xFLUIDx"), YAML_READING);
+  const marked = text.replace(PLACEHOLDER, "xFLUIDx$1xFLUIDx");
+  const document = parseDocument(marked);
   const [error] = document.errors;
   if (error) throw failure("template_invalid", `Cannot read the template's ${path}: ${error.message.split("\n")[0]}`);
+  const filled = (part: string) => part.replace(markers, (_, name) => parameters[name]!);
+  // Comments and block scalars have no escapes, so there a value only has to stay on its line.
+  const inLine = (part: string) => part.replace(markers, (_, name) => parameters[name]!.replace(/\s+/g, " ").trim());
+  let [result, done] = ["", 0];
   visit(document, {
-    Scalar(_, node) {
-      if (typeof node.value === "string") node.value = node.value.replace(markers, (_, name) => parameters[name]!);
+    Scalar(_, { value, range, type }) {
+      if (typeof value !== "string" || filled(value) === value || type!.startsWith("BLOCK")) return;
+      result += inLine(marked.slice(done, range![0])) + yamlText(filled(value), "flow");
+      done = range![1];
     },
   });
-  // What is left is in comments.
-  return document.toString(YAML_WRITING).replace(markers, (_, name) => parameters[name]!.replace(/\s+/g, " "));
+  return result + inLine(marked.slice(done));
 }
 
 /** The template's files with the parameters filled in. Nothing is written: pass them to `writeNewFiles`. */

@@ -19,6 +19,13 @@ export function allowedValues(description = ""): string[] {
   return values;
 }
 
+/** The values in a list such as `paid, "on hold, unpaid"`. */
+export function splitValues(list: string): string[] {
+  const items = list.match(/\s*"(?:[^"]|"")*"\s*(?=,|$)|[^,]+/g) ?? [];
+  return items.map((item) => item.trim()).filter(Boolean)
+    .map((item) => /^".*"$/s.test(item) ? item.slice(1, -1).replaceAll('""', '"') : item);
+}
+
 /** The description from which `allowedValues` reads these values back. */
 export function describeAllowedValues(column: string, values: string[]): string {
   const written = values.map((value) =>

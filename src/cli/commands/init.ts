@@ -1,10 +1,85 @@
-import { usageError } from "../../base/diagnostic.ts";
+import { basename, join, resolve } from "pathe";
+import { checkNewProduct, workspaceFiles } from "../../authoring/scaffold.ts";
+import {
+  findTemplate,
+  listTemplates,
+  parametersOf,
+  renderTemplate,
+  withDefaults,
+  writeNewFiles,
+} from "../../authoring/templates.ts";
+import { aligned } from "../../report/style.ts";
 import { command } from "../command.ts";
+import { choice, hidden, parsed, repeated, text, toggle } from "../flags.ts";
+import { newProductFlags, parametersFrom, reportNewProduct } from "../new_product.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { print, printJson } from "../output.ts";
+
+function assignment(text: string): [string, string] {
+  const [, name, value] = /^(\w+)=(.*)$/s.exec(text) ?? [];
+  if (name) return [name, value];
+  throw new Error("expected NAME=VALUE");
+}
+
+function list(isJson: boolean): true {
+  const templates = listTemplates().map((template) => ({
+    id: template.id,
+    description: template.description,
+    parameters: parametersOf(template),
+  }));
+  isJson
+    ? printJson({ templates })
+    : print(aligned(templates.map(({ id, description }) => [id, description])).join("\n"));
+  return true;
+}
 
 export default command({
-  brief: "Not available yet",
-  examples: ["fluid init"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid init is not available yet")),
+  brief: "Start a workspace with a product that builds and passes as it is",
+  details:
+    "It writes NAME/contract.fluid.yaml with sample data, and never overwrites. In a workspace, it adds a product.",
+  examples: ["fluid init orders", "fluid init revenue --template sql-upstream", "fluid init --list-templates"],
+  args: { name: "NAME", brief: "The product's name and folder (default: my-product)", max: 1 },
+  flags: {
+    template: text("NAME", "starter (the default), csv-landing, sql-upstream, agent-ready, or one of your own"),
+    "list-templates": toggle("List the templates"),
+    param: repeated(parsed("NAME=VALUE", "A value for one of your own template's parameters", assignment)),
+    dir: text("DIR", "Work in this folder instead of the current one"),
+    ...newProductFlags,
+    quiet: toggle("Print only failures"),
+    blueprint: hidden(text("NAME", "The same as --template")),
+    quickstart: hidden(toggle("Has no effect: the starter template is the default")),
+    blank: hidden(toggle("Has no effect: the starter template is the default")),
+    provider: hidden(choice(["local"], "Has no effect: templates bind to local files")),
+    yes: hidden(toggle("Has no effect: nothing is ever asked")),
+  },
+  aliases: { C: "dir", q: "quiet", y: "yes" },
+  may: ["write"],
+
+  async run(flags, [name = "my-product"]) {
+    if (flags["list-templates"]) return list(flags.format === "json");
+    const root = resolve(flags.dir ?? ".");
+    const folder = resolve(root, name);
+    const given = {
+      product_name: basename(folder),
+      ...parametersFrom(flags),
+      ...Object.fromEntries(flags.param ?? []),
+    };
+    const files = renderTemplate(
+      findTemplate(flags.template ?? flags.blueprint ?? "starter"),
+      withDefaults(given, folder),
+    );
+    const product = await checkNewProduct(openWorkspace(), folder, files);
+    const shared = workspaceFiles(root, {
+      domain: flags.domain,
+      team: flags["owner-team"],
+      email: flags["owner-email"],
+    });
+    if (!flags["dry-run"]) {
+      await writeNewFiles(root, shared);
+      await writeNewFiles(folder, files);
+    }
+    const paths = [...shared.map(({ path }) => join(root, path)), ...files.map(({ path }) => join(folder, path))];
+    if (!flags.quiet) reportNewProduct(flags, product, paths);
+    return true;
+  },
 });

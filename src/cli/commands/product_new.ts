@@ -1,10 +1,66 @@
+import { join, resolve } from "pathe";
+import { refuseToOverwrite } from "../../authoring/new_files.ts";
+import { checkNewProduct } from "../../authoring/scaffold.ts";
+import { CONTRACT_FILE, findTemplate, renderTemplate, withDefaults, writeNewFiles } from "../../authoring/templates.ts";
 import { usageError } from "../../base/diagnostic.ts";
+import { counted } from "../../base/words.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { command } from "../command.ts";
+import { text } from "../flags.ts";
+import { newProductFlags, parametersFrom, reportNewProduct } from "../new_product.ts";
+import { openWorkspace } from "../open_workspace.ts";
+
+function defaultFolder(workspace: Workspace): string {
+  const root = workspace.rootOf(resolve("."));
+  const settings = root ? workspace.settingsOf(root) : undefined;
+  return settings?.defaults.products_dir ? settings.productsFolder : "products";
+}
 
 export default command({
-  brief: "Not available yet",
-  examples: ["fluid product-new"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid product-new is not available yet")),
+  brief: "Create a product, with sample data or from a data file",
+  details: "It writes DIR/ID/contract.fluid.yaml, with the dots of the id as '_', and never overwrites.",
+  examples: [
+    "fluid product-new --id sales.orders_v1",
+    "fluid product-new --id bronze.crm.customers --from customers.csv",
+  ],
+  flags: {
+    id: text("ID", "Required. The product's id"),
+    "out-dir": text("DIR", "Where its folder goes (default: products, or the workspace's products_dir)"),
+    from: text("FILE", "Draft the contract from this CSV, JSON or Parquet file"),
+    ...newProductFlags,
+  },
+  may: ["write", "ffi", "sys"],
+
+  async run(flags) {
+    const { id, from } = flags;
+    if (!id || !/^\w([\w.-]*\w)?$/.test(id)) {
+      const hint = "An id has letters, digits and '_', with '.' and '-' inside, such as sales.orders_v1.";
+      throw usageError("usage", id ? `'${id}' is not a valid --id` : "--id is required", { hint });
+    }
+    const workspace = openWorkspace();
+    const folder = resolve(flags["out-dir"] ?? defaultFolder(workspace), id.replaceAll(".", "_"));
+    // Before the data is read, which may take a while.
+    refuseToOverwrite(folder, [{ path: CONTRACT_FILE, text: "" }]);
+    const parameters = withDefaults(
+      { product_id: id, product_name: id.split(".").at(-1), ...parametersFrom(flags) },
+      folder,
+    );
+    const draft = from === undefined
+      ? undefined
+      : await (await import("../../authoring/draft.ts")).draftFromFile(from, folder, parameters);
+    const files = draft?.files ?? renderTemplate(findTemplate("starter"), parameters);
+    const product = await checkNewProduct(workspace, folder, files);
+    if (!flags["dry-run"]) await writeNewFiles(folder, files);
+
+    const namesOf = (trait: "isKey" | "isPersonal") =>
+      draft?.profile.columns.filter((column) => column[trait]).map(({ name }) => name);
+    const found = { rows: draft?.profile.rows, key: namesOf("isKey"), personal: namesOf("isPersonal") };
+    const findings = draft && [
+      `Read ${counted(draft.profile.rows, "row")} of ${counted(draft.profile.columns.length, "column")}.`,
+      `Likely key: ${found.key!.join(", ") || "none"}.`,
+      `Marked as personal: ${found.personal!.join(", ") || "none"}. That is a guess, so check the others.`,
+    ];
+    reportNewProduct(flags, product, files.map(({ path }) => join(folder, path)), findings, found);
+    return true;
+  },
 });

@@ -1,10 +1,20 @@
-import { usageError } from "../../base/diagnostic.ts";
+import { schemaText } from "../../authoring/vocabulary.ts";
+import { DEFAULT_VERSION, VERSIONS } from "../../contract/versions.ts";
 import { command } from "../command.ts";
+import { choice, hidden } from "../flags.ts";
+import { print } from "../output.ts";
 
 export default command({
-  brief: "Not available yet",
-  examples: ["fluid schema"],
-  flags: {},
+  brief: "Print the JSON Schema of contracts, for editors and other tools",
+  examples: ["fluid schema > fluid.schema.json", "fluid schema --schema-version 0.7.6"],
+  flags: {
+    "schema-version": choice(VERSIONS, `The fluidVersion (default: ${DEFAULT_VERSION})`),
+    format: hidden(choice(["json"], "Has no effect: the schema is JSON")),
+  },
   may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid schema is not available yet")),
+
+  async run(flags) {
+    print((await schemaText(flags["schema-version"] ?? DEFAULT_VERSION)).trimEnd());
+    return true;
+  },
 });

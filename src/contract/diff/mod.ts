@@ -9,6 +9,10 @@ import { type Difference, event, type Judgement, safe } from "./judge.ts";
 import { columnSetChanges, SHAPE } from "./shape.ts";
 
 export interface Change extends Judgement {
+  /** What happened to what, such as `column_removed` or `column_type_changed`. */
+  kind: string;
+  /** Set for a change that has no bearing on consumers, such as a new description. */
+  isIncidental?: boolean;
   /** The place, with list items by name: `exposes[orders].contract.schema[email].type`. */
   path: string;
   /** The expose that changed. Without it, the change is to the whole product. */
@@ -71,14 +75,21 @@ function partsOf(place: Place): Place[] | undefined {
   }));
 }
 
+function kindOf({ route, before, after }: Place): string {
+  const nouns = route.replace("schema/#", "column").replace(/s?\/#/g, "").split("/").slice(
+    route.endsWith("#") ? -1 : -2,
+  );
+  return [...nouns, before === undefined ? "added" : after === undefined ? "removed" : "changed"].join("_");
+}
+
 function changesAt(place: Place): Change[] {
   const { before, after, path, route, exposeId } = place;
   if (canonicalJson(before) === canonicalJson(after)) return [];
-  const here = (judgement: Judgement): Change => ({ ...judgement, path, exposeId });
+  const here = (judgement: Judgement): Change => ({ ...judgement, kind: kindOf(place), path, exposeId });
   const judged = route ? JUDGES.find(({ matches }) => matches(route))?.judge(place) : undefined;
   if (judged) return [judged].flat().map(here);
   const parts = partsOf(place);
-  if (!parts) return [here(safe(event(place)))];
+  if (!parts) return [{ ...here(safe(event(place))), isIncidental: true }];
   const ofColumns = route === "exposes/#" ? columnSetChanges(before as Expose, after as Expose) : [];
   return [...parts.flatMap(changesAt), ...ofColumns.map(here)];
 }
