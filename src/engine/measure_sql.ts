@@ -50,6 +50,22 @@ export function predicateSql(dialect: Dialect, predicate: Predicate): string {
   }
 }
 
+/** A condition, within a slice if there is one. */
+export function narrowed<P extends Predicate | undefined>(where: P, slice?: Predicate): Predicate | P {
+  return slice && where ? { is: "all", of: [slice, where] } : slice ?? where;
+}
+
+function tableNameIn(predicate?: Predicate): string | undefined {
+  if (predicate?.is === "sql") return predicate.tableName;
+  return predicate && "of" in predicate ? [predicate.of].flat().map(tableNameIn).find(Boolean) : undefined;
+}
+
+/** What follows FROM in a query with these predicates: the table, under the name by which they know it. */
+export function sourceSql(table: Pick<Table, "sql" | "dialect">, predicates: (Predicate | undefined)[]): string {
+  const name = predicates.map(tableNameIn).find(Boolean);
+  return name ? `(SELECT * FROM ${table.sql}) AS ${table.dialect.identifier(name)}` : table.sql;
+}
+
 /** The aggregate that gives a measure as text. */
 export function measureSql(dialect: Dialect, measure: Measure): string {
   const conditions = measure.where ? [predicateSql(dialect, measure.where)] : [];
@@ -72,11 +88,12 @@ export async function measureByQuery(
   table: Pick<Table, "sql" | "dialect" | "query">,
   measures: Measure[],
 ): Promise<Answer[]> {
+  const source = sourceSql(table, measures.map(({ where }) => where));
   async function ask(aggregates: string[]): Promise<Answer[]> {
     if (aggregates.length === 0) return [];
     try {
       const list = aggregates.map((aggregate, index) => `${aggregate} AS m${index}`).join(", ");
-      const { rows } = await table.query(`SELECT ${list} FROM ${table.sql}`);
+      const { rows } = await table.query(`SELECT ${list} FROM ${source}`);
       return rows[0].map((value) => ({ value: value as string | null, source: "scan" }));
     } catch (error) {
       if (!(error instanceof FluidError) || error.code !== "sql_error") throw error;

@@ -11,8 +11,8 @@ export type Predicate =
   | { is: "oneOf"; column: TableColumn; values: string[] }
   | { is: "matching"; column: TableColumn; pattern: string }
   | { is: "null" | "nan"; column: TableColumn }
-  /** A user's expression, which must have passed `parsePredicate`. */
-  | { is: "sql"; sql: string }
+  /** A user's expression, which must have passed `parsePredicate`. It may call the table `tableName`. */
+  | { is: "sql"; sql: string; tableName?: string }
   | { is: "not"; of: Predicate }
   /** False or null. */
   | { is: "notTrue"; of: Predicate }

@@ -1,7 +1,8 @@
 import { parseFraction } from "../base/decimal.ts";
 import type { DqRule } from "../contract/model.ts";
 import { exactNumber } from "../contract/to_json.ts";
-import type { Operator } from "../engine/measures.ts";
+import type { TableColumn } from "../engine/engine.ts";
+import type { Operator, Predicate } from "../engine/measures.ts";
 import { Unevaluable } from "./rule.ts";
 
 /** An operator and a threshold, with the threshold's digits as they were written. */
@@ -33,4 +34,10 @@ export function satisfies(sign: number, operator: Operator): boolean {
 
 export function describeBound({ operator, threshold }: Bound): string {
   return `${operator} ${threshold}`;
+}
+
+/** The rows whose value lies within every bound. */
+export function within(column: TableColumn, bounds: Bound[]): Predicate {
+  const each = bounds.map(({ operator, threshold: value }): Predicate => ({ is: "compare", column, operator, value }));
+  return each.length === 1 ? each[0] : { is: "all", of: each };
 }

@@ -4,7 +4,15 @@ import { FluidError } from "../base/diagnostic.ts";
 import { lockFile, readText, writeText } from "../base/files.ts";
 import type { Product, ProductExpose } from "../contract/model.ts";
 import { overlaysOf } from "../contract/overlays.ts";
-import { type ExposeResult, findingsOf, passes, type RuleResult, type TestResult, weightOf } from "./results.ts";
+import {
+  type ExposeResult,
+  findingsOf,
+  type Issue,
+  passes,
+  type RuleResult,
+  type TestResult,
+  weightOf,
+} from "./results.ts";
 
 const FORMAT_VERSION = 1;
 export const RUNS_KEPT = 30;
@@ -56,7 +64,7 @@ export function latestVerdict({ product, expose }: ProductExpose): ExposeRun | u
   return readHistory(product).get(expose.exposeId)?.at(-1);
 }
 
-export function runOf(result: ExposeResult, testedAt: Date): ExposeRun {
+function runOf(result: ExposeResult, testedAt: Date): ExposeRun {
   const weights = findingsOf(result).map(weightOf);
   return {
     testedAt: testedAt.toISOString(),
@@ -66,6 +74,16 @@ export function runOf(result: ExposeResult, testedAt: Date): ExposeRun {
     rows: result.rows,
     rules: result.rules.map(({ id, severity, passed }) => ({ id, severity, passed })),
   };
+}
+
+/** A warning for each expose that has more errors than in its last test. Call it before `recordRun`. */
+export function worsened({ product, exposes, startedAt }: TestResult): Issue[] {
+  return exposes.flatMap((result) => {
+    const [before, { errors }] = [readHistory(product!).get(result.exposeId)?.at(-1), runOf(result, startedAt)];
+    if (!before || errors <= before.errors) return [];
+    const message = `'${result.exposeId}' has ${errors} error(s), and had ${before.errors} at ${before.testedAt}`;
+    return { severity: "warning", category: "drift", message, where: {} };
+  });
 }
 
 /** Adds a test's verdicts. A slice says nothing of the whole, and a read-only checkout keeps no history. */

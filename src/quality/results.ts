@@ -1,5 +1,24 @@
-import type { Details } from "../base/diagnostic.ts";
+import type { Details, Diagnostic } from "../base/diagnostic.ts";
 import type { DqRule, Product } from "../contract/model.ts";
+import type { Cell } from "../engine/engine.ts";
+
+/** The rows that break a promise. */
+export interface FailedRows {
+  count: number;
+  /** The keys, then the columns that the rule is about. */
+  columns: string[];
+  /** The first few, with private values redacted. */
+  samples: Cell[][];
+  /** Where all of them were written. */
+  file?: string;
+}
+
+/** One bin of a drift rule, with its shares of the rows from 0 to 1. */
+export interface BinShares {
+  label: string;
+  baseline: number;
+  current: number;
+}
 
 /** A finding about the contract or the shape of its data. */
 export interface Issue {
@@ -10,10 +29,13 @@ export interface Issue {
   expected?: string;
   actual?: string;
   hint?: string;
+  failedRows?: FailedRows;
 }
 
 export interface RuleResult {
   id: string;
+  type: string;
+  description?: string;
   severity: DqRule["severity"];
   passed: boolean;
   /** The full sentence, as JSON reports give it. */
@@ -26,16 +48,32 @@ export interface RuleResult {
   where: Details;
   /** `footer` if a Parquet footer gave the answer, in which case the data was not read. */
   source?: "scan" | "footer";
+  /** Set if a slice was asked for, and this rule judged every row all the same. */
+  wholeTable?: boolean;
+  failedRows?: FailedRows;
+  distribution?: BinShares[];
+}
+
+/** A promise that nothing at hand can show to be kept or broken. It neither passes nor fails. */
+export interface Unmeasured {
+  id: string;
+  reason: string;
+  where: Details;
 }
 
 export interface ExposeResult {
   exposeId: string;
-  /** Absent if the data could not be read. */
+  /** Absent if the data was not read. */
   rows?: number;
   /** The predicate, if only some rows were tested. */
   slice?: string;
   issues: Issue[];
   rules: RuleResult[];
+  notMeasured?: Unmeasured[];
+  /** The baseline file that this run wrote. */
+  baseline?: string;
+  /** Says how it was judged, if not by our own reading of the data. */
+  judgedBy?: string;
 }
 
 export interface TestResult {
@@ -44,20 +82,51 @@ export interface TestResult {
   /** Findings about the contract itself. */
   issues: Issue[];
   exposes: ExposeResult[];
+  /** What the product expects of each upstream, against what that promises. `exposeId` is `product/expose`. */
+  consumes?: ExposeResult[];
   startedAt: Date;
   seconds: number;
 }
 
+export function issueFrom({ code, severity, message, hint, ...where }: Diagnostic, category = code): Issue {
+  return { severity: severity === "note" ? "info" : severity, category, message, hint, where };
+}
+
 /** How much a finding weighs: an error fails the run, and a warning does so under `--strict`. */
-export function weightOf({ severity }: Issue | RuleResult): Issue["severity"] {
+export function weightOf({ severity }: Pick<Issue | RuleResult, "severity">): Issue["severity"] {
   return severity === "critical" ? "error" : severity === "warn" ? "warning" : severity;
 }
 
+/** Whether a finding fails the run. */
+export function isGating(finding: Issue | RuleResult, strict = false): boolean {
+  return weightOf(finding) === "error" || (strict && weightOf(finding) === "warning");
+}
+
+/** Everything in a product's result that has rules. */
+export function sectionsOf({ exposes, consumes = [] }: TestResult): ExposeResult[] {
+  return [...exposes, ...consumes];
+}
+
 export function findingsOf(result: TestResult | ExposeResult): (Issue | RuleResult)[] {
-  if ("exposes" in result) return [...result.issues, ...result.exposes.flatMap(findingsOf)];
+  if ("exposes" in result) return [...result.issues, ...sectionsOf(result).flatMap(findingsOf)];
   return [...result.issues, ...result.rules.filter((rule) => !rule.passed)];
 }
 
 export function passes(result: TestResult | ExposeResult, strict = false): boolean {
-  return !findingsOf(result).map(weightOf).some((weight) => weight === "error" || (strict && weight === "warning"));
+  return !findingsOf(result).some((finding) => isGating(finding, strict));
+}
+
+/** The numbers with which every report ends. */
+export function tally(results: TestResult[]) {
+  const weights = results.flatMap(findingsOf).map(weightOf);
+  const sections = results.flatMap(sectionsOf);
+  const rules = sections.flatMap((section) => section.rules);
+  return {
+    rules: rules.length,
+    passed: rules.filter((rule) => rule.passed).length,
+    errors: weights.filter((weight) => weight === "error").length,
+    warnings: weights.filter((weight) => weight === "warning").length,
+    notMeasured: sections.flatMap((section) => section.notMeasured ?? []).length,
+    seconds: results.reduce((total, { seconds }) => total + seconds, 0),
+  };
 }

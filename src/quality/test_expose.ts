@@ -1,103 +1,151 @@
-import { type Diagnostic, diagnosticsOf } from "../base/diagnostic.ts";
+import { diagnosticsOf } from "../base/diagnostic.ts";
 import { named } from "../base/words.ts";
-import { columnsOf, type DqRule, isPersonal, type ProductExpose, REDACTED } from "../contract/model.ts";
+import { columnsOf, type ProductExpose, REDACTED } from "../contract/model.ts";
 import { at } from "../contract/origins.ts";
-import { withVariables } from "../contract/variables.ts";
-import type { OpenOptions, Table } from "../engine/engine.ts";
+import { narrowed } from "../engine/measure_sql.ts";
 import type { Answer, Measure } from "../engine/measures.ts";
-import { openTable } from "../engine/registry.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { ExposeResult, Issue, RuleResult } from "./results.ts";
-import { type Probe, Unevaluable } from "./rule.ts";
-import { parseRule } from "./rules/mod.ts";
+import { Baselines } from "./drift.ts";
+import { FailedRowFiles, sampleFailedRows } from "./failed_rows.ts";
+import { type ExposeResult, type FailedRows, type Issue, issueFrom } from "./results.ts";
+import { attempt, type Breakers, cannotExecute, NotMeasured, type Probe, type Rule, Unevaluable } from "./rule.ts";
+import { type Parsed, parseRules } from "./rules/mod.ts";
 import { compareColumns, nullsInRequired } from "./structure.ts";
+import { openSubject, type Subject, type SubjectOptions } from "./subject.ts";
+import { type Outcome, resultsOf } from "./verdicts.ts";
 
-export interface ExposeTestOptions extends Pick<OpenOptions, "scan"> {
-  /** Opens other data in place of the binding's, such as a build's result before it is published. */
-  open?: (options: OpenOptions) => Promise<Table>;
+export interface ExposeTestOptions extends SubjectOptions {
+  /** First makes the data's present distributions the baseline of its drift rules. */
+  updateBaseline?: boolean;
+  /** A folder for CSV files with every row that breaks a rule. */
+  failedRows?: string;
 }
 
-type Outcome = Omit<RuleResult, "id" | "severity" | "where">;
-
-export function issueFrom({ code, severity, message, hint, ...where }: Diagnostic, category = code): Issue {
-  return { severity: severity === "note" ? "info" : severity, category, message, hint, where };
+/** A finding that has rows behind it, if it is a failure. */
+interface Explainable {
+  id: string;
+  breakers?: Breakers;
+  finding?: { failedRows?: FailedRows };
 }
 
-function orUnevaluable<T>(work: () => T): T | Unevaluable {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof Unevaluable) return error;
-    throw error;
-  }
-}
-
-function judged({ expose }: ProductExpose, rule: DqRule, probe: Probe, answers: Answer[]): Outcome {
+function judged({ privateColumns, slice }: Subject, rule: Rule, probe: Probe, answers: Answer[]): Outcome {
   const values = answers.map((answer) => {
-    if ("error" in answer) throw new Unevaluable(`Error executing rule '${rule.id}': ${answer.error}`);
+    if ("error" in answer) throw cannotExecute(rule, privateColumns.withheld(answer.error));
     return answer.value;
   });
-  const { passed, expected, quotes, ...verdict } = probe.judge(values);
-  const isPrivate = quotes && isPersonal(named(columnsOf(expose), quotes.name));
-  const finding = isPrivate ? verdict.finding.replace(` is ${verdict.actual}`, ` is ${REDACTED}`) : verdict.finding;
-  const source = answers.every((answer) => "source" in answer && answer.source === "footer") ? "footer" : "scan";
-  if (passed) return { passed, finding, source, message: `${rule.type} check passed for '${rule.selector}'` };
-  const message = `${rule.description ?? rule.id} — ${finding}`;
-  return { passed, finding, source, message, expected, actual: isPrivate ? REDACTED : verdict.actual };
-}
-
-function resultOf({ product, expose }: ProductExpose, rule: DqRule, outcome: Outcome | Unevaluable): RuleResult {
-  const path = `exposes[${product.contract.exposes.indexOf(expose)}].contract.dq.rules.${rule.id}`;
-  const base = { id: rule.id, severity: rule.severity, where: { ...at(rule, rule, "id"), path } };
-  if (!(outcome instanceof Unevaluable)) return { ...base, ...outcome };
-  return {
-    ...base,
-    passed: false,
-    message: outcome.message,
-    finding: outcome.message,
-    hint: outcome.hint,
-    ...outcome.detail,
-  };
-}
-
-async function testTable(
-  target: ProductExpose,
-  rules: DqRule[],
-  table: Table,
-): Promise<Omit<ExposeResult, "exposeId">> {
-  const required = columnsOf(target.expose).filter((column) => column.required && named(table.columns, column.name));
-  const probes = rules.map((rule) => orUnevaluable(() => parseRule(rule)(table.columns)));
-  const answers = await table.measure([
-    { of: "rows" },
-    ...required.map(({ name }): Measure => ({ of: "nonNull", column: named(table.columns, name)! })),
-    ...probes.flatMap((probe) => probe instanceof Unevaluable ? [] : probe.measures),
-  ]);
-
-  const issues = compareColumns(target, table.columns);
-  const where = at(target.product.contract, target.expose, "exposeId");
-  const [rows, ...present] = answers.splice(0, 1 + required.length).map((answer) => {
-    if ("value" in answer) return Number(answer.value);
-    issues.push({ severity: "error", category: "connection", message: answer.error, where });
-  });
-  if (rows === 0) {
-    issues.push({
-      severity: "warning",
-      category: "empty_table",
-      message: `'${target.expose.exposeId}' has no rows`,
-      where,
-    });
+  const verdict = probe.judge(values);
+  if (verdict.quotes && privateColumns.has(verdict.quotes)) {
+    const before = verdict.finding.lastIndexOf(` is ${verdict.actual}`);
+    verdict.finding = verdict.finding.slice(0, before) +
+      verdict.finding.slice(before).replace(verdict.actual!, REDACTED);
+    verdict.actual = REDACTED;
   }
-  required.forEach((column, index) => {
-    const nulls = rows! - present[index]!;
-    if (nulls > 0) issues.push(nullsInRequired(target, column, nulls));
-  });
+  const isFromFooter = answers.length > 0 &&
+    answers.every((answer) => "source" in answer && answer.source === "footer");
+  return { ...verdict, source: isFromFooter ? "footer" : "scan", wholeTable: slice && probe.wholeTable };
+}
 
-  const results = probes.map((probe, index) => {
-    if (probe instanceof Unevaluable) return resultOf(target, rules[index], probe);
-    const own = answers.splice(0, probe.measures.length);
-    return resultOf(target, rules[index], orUnevaluable(() => judged(target, rules[index], probe, own)));
+/** Asks for every group's measures in one batch, and hands each its own answers. */
+async function measureAll({ table, slice }: Subject, groups: Omit<Probe, "judge">[]): Promise<Answer[][]> {
+  const answers = await table.measure(
+    groups.flatMap(({ measures, wholeTable }) =>
+      slice && !wholeTable
+        ? measures.map((measure) => ({ ...measure, where: narrowed(measure.where, slice) }))
+        : measures
+    ),
+  );
+  return groups.map(({ measures }) => answers.splice(0, measures.length));
+}
+
+/** The checks that need no rule: the columns, that there are rows, and that required columns are filled. */
+function shapeProbe({ target, table, slice, privateColumns }: Subject) {
+  const required = columnsOf(target.expose).flatMap((declared) => {
+    const column = declared.required && named(table.columns, declared.name);
+    return column ? [{ declared, column }] : [];
   });
-  return { rows, issues, rules: results };
+  const measures: Measure[] = [{ of: "rows" }, ...required.map(({ column }): Measure => ({ of: "nonNull", column }))];
+
+  function judge(answers: Answer[]) {
+    const { product: { contract }, expose } = target;
+    const issues = compareColumns(target, table.columns);
+    const where = () => at(contract, expose, "exposeId");
+    for (const error of new Set(answers.flatMap((answer) => "error" in answer ? answer.error : []))) {
+      issues.push({
+        severity: "error",
+        category: "connection",
+        message: privateColumns.withheld(error),
+        where: where(),
+      });
+    }
+    const [rows, ...present] = answers.map((answer) => "value" in answer ? Number(answer.value) : undefined);
+    if (rows === 0) {
+      const message = `'${expose.exposeId}' has no rows${slice ? " in the slice" : ""}`;
+      issues.push({ severity: "warning", category: "empty_table", message, where: where() });
+    }
+    const nulls = required.map(({ declared, column }, index): Explainable => {
+      const [id, count] = [`${declared.name}.required`, rows! - present[index]!];
+      if (!(count > 0)) return { id };
+      issues.push(nullsInRequired(target, declared, count));
+      return { id, finding: issues.at(-1), breakers: { where: { is: "null", column }, columns: [column], count } };
+    });
+    return { rows, issues, nulls };
+  }
+  return { measures, judge };
+}
+
+/** Adds the failed rows to each finding. Trouble in fetching them leaves the verdicts as they are. */
+async function explain(subject: Subject, list: Explainable[], folder?: string): Promise<Issue[]> {
+  const files = folder === undefined ? undefined : new FailedRowFiles(subject, folder);
+  const issues: Issue[] = [];
+  for (const { id, breakers, finding } of list) {
+    try {
+      const file = files?.claim(id);
+      if (!breakers || !finding) continue;
+      const failedRows = await sampleFailedRows(subject, breakers);
+      if (failedRows.count === 0) continue;
+      finding.failedRows = failedRows;
+      if (file) await files!.write(file, breakers);
+      failedRows.file = file;
+    } catch (error) {
+      const [{ code, message }] = diagnosticsOf(error);
+      const cause = code === "sql_error" ? subject.privateColumns.withheld(message) : message;
+      const severity = files ? "error" : "info";
+      issues.push({ severity, category: "failed_rows", message: `No failed rows for '${id}': ${cause}`, where: {} });
+    }
+  }
+  return issues;
+}
+
+async function testSubject(subject: Subject, list: Parsed[], options: ExposeTestOptions) {
+  const baselines = new Baselines(subject);
+  const watched = list.flatMap(({ parsed }) => parsed instanceof Unevaluable ? [] : parsed.baseline ?? []);
+  const update = options.updateBaseline ? await baselines.update(watched) : undefined;
+
+  const probes = list.map(({ rule, parsed }) =>
+    parsed instanceof Unevaluable ? parsed : attempt(rule, () =>
+      parsed.probe({
+        columns: subject.table.columns,
+        sql: () => subject.checked(parsed.sql!),
+        baselineOf: (column) => baselines.of(column),
+      }))
+  );
+  const shape = shapeProbe(subject);
+  const groups = probes.map((probe) => probe instanceof Unevaluable ? { measures: [] } : probe);
+  const [shapeAnswers, ...answers] = await measureAll(subject, [shape, ...groups]);
+  const { rows, issues, nulls } = shape.judge(shapeAnswers);
+  const rules = list.map(({ rule }) => rule);
+  const outcomes = probes.map((probe, index) =>
+    probe instanceof Unevaluable
+      ? probe
+      : attempt(rules[index], () => judged(subject, rules[index], probe, answers[index]))
+  );
+
+  const failures = outcomes.map((outcome, index): Explainable => ({
+    id: rules[index].id,
+    ...outcome instanceof Unevaluable || outcome.passed ? {} : { breakers: outcome.breakers, finding: outcome },
+  }));
+  issues.push(...update?.issues ?? [], ...await explain(subject, [...failures, ...nulls], options.failedRows));
+  return { rows, slice: subject.sliceText, issues, baseline: update?.baseline, ...resultsOf(rules, outcomes) };
 }
 
 const CATEGORIES: Record<string, string> = {
@@ -105,23 +153,30 @@ const CATEGORIES: Record<string, string> = {
   type_mismatch: "type_mismatch",
   binding_unsupported: "binding",
   variable_unset: "binding",
+  slice: "slice",
 };
+
+/** The result for an expose whose data could not be read. */
+export function unread({ expose }: ProductExpose, list: Parsed[], error: unknown): ExposeResult {
+  const issues = diagnosticsOf(error).map((problem) => issueFrom(problem, CATEGORIES[problem.code] ?? "connection"));
+  const outcomes = list.map(({ rule, parsed }) =>
+    parsed instanceof NotMeasured ? parsed : cannotExecute(rule, "the data could not be read")
+  );
+  return { exposeId: expose.exposeId, issues, ...resultsOf(list.map(({ rule }) => rule), outcomes) };
+}
 
 /** Checks one expose's data against its declared columns and rules, all in one batch of measures. */
 export async function testExpose(
-  _workspace: Workspace,
+  workspace: Workspace,
   target: ProductExpose,
   options: ExposeTestOptions = {},
 ): Promise<ExposeResult> {
-  const { product, expose: { exposeId, contract } } = target;
-  const rules = contract.dq?.rules ?? [];
+  const list = parseRules(target);
   try {
-    const open = options.open ?? ((options) => openTable(target, options));
-    await using table = await open({ scan: options.scan });
-    return { exposeId, ...await testTable(target, withVariables(product, rules), table) };
+    const sql = list.flatMap(({ parsed }) => parsed instanceof Unevaluable ? [] : parsed.sql ?? []);
+    await using subject = await openSubject(workspace, target, sql, options);
+    return { exposeId: target.expose.exposeId, ...await testSubject(subject, list, options) };
   } catch (error) {
-    const issues = diagnosticsOf(error).map((problem) => issueFrom(problem, CATEGORIES[problem.code] ?? "connection"));
-    const unread = (rule: DqRule) => new Unevaluable(`Error executing rule '${rule.id}': the data could not be read`);
-    return { exposeId, issues, rules: rules.map((rule) => resultOf(target, rule, unread(rule))) };
+    return { ...unread(target, list, error), slice: options.where === undefined ? undefined : "(not applied)" };
   }
 }

@@ -1,17 +1,20 @@
-import { diagnosticsOf, isError } from "../base/diagnostic.ts";
+import { diagnosticsOf, FluidError, isError } from "../base/diagnostic.ts";
 import type { Need } from "../base/needs.ts";
-import { type Contract, exposesOf } from "../contract/model.ts";
+import { type Contract, exposesOf, type ProductExpose } from "../contract/model.ts";
 import { needsOf } from "../engine/registry.ts";
 import { checkProduct } from "../workspace/check_product.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Issue, TestResult } from "./results.ts";
-import { issueFrom, testExpose } from "./test_expose.ts";
+import { testExpectations } from "./expectations.ts";
+import { type ExposeResult, type Issue, issueFrom, type TestResult } from "./results.ts";
+import { type ExposeTestOptions, testExpose } from "./test_expose.ts";
 
-export interface TestOptions {
+export interface TestOptions extends Omit<ExposeTestOptions, "open"> {
   /** Checks the contract alone. */
   noData?: boolean;
-  /** Reads the data even where a footer has the answer. */
-  scan?: boolean;
+  /** Tests only the exposes of these ids. */
+  exposes?: string[];
+  /** Judges each expose in place of `testExpose`. */
+  engine?: { test(target: ProductExpose): Promise<ExposeResult> };
 }
 
 function missingMetadata({ domain, metadata }: Contract): Issue[] {
@@ -49,10 +52,13 @@ export async function testProduct(workspace: Workspace, file: string, options: T
       result.product = loaded.product;
       result.issues.push(...missingMetadata(loaded.product.contract));
       for (const target of options.noData ? [] : exposesOf(loaded.product)) {
-        result.exposes.push(await testExpose(workspace, target, options));
+        if (options.exposes?.includes(target.expose.exposeId) === false) continue;
+        result.exposes.push(await (options.engine?.test(target) ?? testExpose(workspace, target, options)));
       }
+      result.consumes = await testExpectations(workspace, loaded.product);
     }
   } catch (error) {
+    if (error instanceof FluidError && error.exitCode === 2) throw error;
     result.issues.push(...diagnosticsOf(error).map((problem) => issueFrom(problem, "schema")));
   }
   result.seconds = (Date.now() - result.startedAt.getTime()) / 1000;

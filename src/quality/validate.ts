@@ -1,12 +1,13 @@
-import { type Diagnostic, diagnosticsOf } from "../base/diagnostic.ts";
-import type { Check } from "../contract/checks/check.ts";
-import { runChecks } from "../contract/checks/mod.ts";
-import type { Product } from "../contract/model.ts";
-import { at, finding } from "../contract/origins.ts";
+import { type Diagnostic, diagnosticsOf, isError } from "../base/diagnostic.ts";
+import type { Loaded } from "../contract/load.ts";
+import { exposesOf, type Product } from "../contract/model.ts";
+import { finding, mapEntries } from "../contract/origins.ts";
+import { hasVariables } from "../contract/variables.ts";
 import { checkProduct, sharedIds } from "../workspace/check_product.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { Unevaluable } from "./rule.ts";
-import { parseRule } from "./rules/mod.ts";
+import { testExpectations } from "./expectations.ts";
+import { type Fill, NotMeasured, Unevaluable } from "./rule.ts";
+import { parseRules } from "./rules/mod.ts";
 
 export interface Validation {
   file: string;
@@ -16,41 +17,42 @@ export interface Validation {
   seconds: number;
 }
 
-const evaluableRules: Check = {
-  reads: ["exposes"],
-  *run(contract) {
-    for (const rule of contract.exposes.flatMap((expose) => expose.contract.dq?.rules ?? [])) {
-      try {
-        parseRule(rule);
-      } catch (error) {
-        if (!(error instanceof Unevaluable)) throw error;
-        yield finding(
-          "warning",
-          "rule_not_evaluable",
-          `${error.message}, so it will fail`,
-          at(contract, rule),
-          error.hint,
-        );
-      }
-    }
-  },
-};
-
-/** A warning about a node that already has a schema error is the same mistake again. */
-function withoutRepeats(diagnostics: Diagnostic[]): Diagnostic[] {
+/** Warns of each rule that `fluid test` would fail whatever the data. It reads parts that the schema has accepted. */
+function unevaluableRules({ product, diagnostics, malformed }: Loaded): Diagnostic[] {
+  if (malformed.has("exposes") || !Array.isArray(product.contract.exposes)) return [];
   const broken = diagnostics.filter(({ code }) => code === "schema").map(({ path }) => `${path}.`);
-  return diagnostics.filter(({ code, path }) =>
-    code !== "rule_not_evaluable" || !broken.some((other) => other.startsWith(`${path}.`))
+  const asWritten: Fill = (part) => {
+    if (hasVariables(JSON.stringify(part))) throw new NotMeasured("it depends on variables");
+    return mapEntries(part, (value) => value);
+  };
+  return exposesOf(product).flatMap((target, index) => {
+    if (broken.some((path) => path.startsWith(`exposes[${index}].contract.`))) return [];
+    return parseRules(target, asWritten).flatMap(({ rule, parsed }) =>
+      parsed instanceof Unevaluable && !(parsed instanceof NotMeasured)
+        ? finding("warning", "rule_not_evaluable", `${parsed.message}, so it will fail`, rule.where(), parsed.hint)
+        : []
+    );
+  });
+}
+
+async function unmetExpectations(workspace: Workspace, { product, diagnostics }: Loaded): Promise<Diagnostic[]> {
+  if (diagnostics.some(isError)) return [];
+  return (await testExpectations(workspace, product)).flatMap(({ exposeId, rules }) =>
+    rules.filter(({ passed }) => !passed).map((rule) => {
+      const message = `${exposeId} promises less than ${rule.id} expects (${rule.expected}): ${rule.finding}`;
+      return finding("warning", "qos_expectation_unmet", message, rule.where);
+    })
   );
 }
 
 async function validateContract(workspace: Workspace, file: string): Promise<Omit<Validation, "seconds">> {
   try {
     const loaded = await workspace.load(file);
-    const diagnostics = withoutRepeats([
+    const diagnostics = [
       ...await checkProduct(workspace, loaded),
-      ...runChecks(loaded, [evaluableRules]),
-    ]);
+      ...unevaluableRules(loaded),
+      ...await unmetExpectations(workspace, loaded),
+    ];
     return { file, product: loaded.product, diagnostics: diagnostics.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
   } catch (error) {
     return { file, diagnostics: diagnosticsOf(error) };

@@ -1,13 +1,26 @@
 import { shown } from "../base/files.ts";
 import {
   type ExposeResult,
+  type FailedRows,
   findingsOf,
   type Issue,
   passes,
   type RuleResult,
+  sectionsOf,
+  tally,
   type TestResult,
-  weightOf,
 } from "../quality/results.ts";
+import type { SodaEngine } from "../quality/soda/test_with_soda.ts";
+
+function failedRowsJson(failedRows?: FailedRows) {
+  if (!failedRows) return null;
+  const { count, columns, samples, file } = failedRows;
+  return {
+    count,
+    samples: samples.map((row) => Object.fromEntries(columns.map((name, index) => [name, row[index]]))),
+    file: file ? shown(file) : null,
+  };
+}
 
 function issueJson(finding: Issue | RuleResult) {
   const { severity, message, where, expected, actual, hint } = finding;
@@ -22,32 +35,42 @@ function issueJson(finding: Issue | RuleResult) {
     file: where.file ? shown(where.file) : null,
     line: where.line ?? null,
     column: where.column ?? null,
+    ..."category" in finding && finding.failedRows && { failed_rows: failedRowsJson(finding.failedRows) },
   };
 }
 
-/** The `issues` and `checks` of some exposes. */
+function checkJson(exposeId: string, rule: RuleResult) {
+  const { id, type, passed, severity, message, expected, actual, source, wholeTable, failedRows, distribution } = rule;
+  return {
+    name: `${exposeId}.${id}`,
+    category: "quality",
+    passed,
+    severity,
+    message,
+    expected: expected ?? null,
+    actual: actual ?? null,
+    type,
+    source: source ?? null,
+    whole_table: wholeTable,
+    failed_rows: failedRowsJson(failedRows),
+    distribution,
+  };
+}
+
+/** The `issues`, `checks` and `not_measured` of some exposes. */
 export function verdictsJson(exposes: ExposeResult[], contractIssues: Issue[] = []) {
   return {
     issues: [...exposes.flatMap(findingsOf), ...contractIssues].map(issueJson),
-    checks: exposes.flatMap(({ exposeId, rules }) =>
-      rules.map(({ id, passed, severity, message, expected, actual, source }) => ({
-        name: `${exposeId}.${id}`,
-        category: "quality",
-        passed,
-        severity,
-        message,
-        expected: expected ?? null,
-        actual: actual ?? null,
-        source: source ?? null,
-      }))
+    checks: exposes.flatMap(({ exposeId, rules }) => rules.map((rule) => checkJson(exposeId, rule))),
+    not_measured: exposes.flatMap(({ exposeId, notMeasured = [] }) =>
+      notMeasured.map(({ id, reason }) => ({ name: `${exposeId}.${id}`, reason }))
     ),
   };
 }
 
 function productJson(result: TestResult) {
   const { file, product, exposes, startedAt, seconds } = result;
-  const findings = findingsOf(result);
-  const weighing = (weight: string) => findings.filter((finding) => weightOf(finding) === weight).length;
+  const { passed, errors, warnings } = tally([result]);
   return {
     contract_path: shown(file),
     contract_id: product?.contract.id ?? null,
@@ -58,12 +81,18 @@ function productJson(result: TestResult) {
     summary: {
       exposes_validated: product?.contract.exposes.length ?? 0,
       consumes_validated: product?.contract.consumes?.length ?? 0,
-      checks_passed: exposes.flatMap(({ rules }) => rules).filter(({ passed }) => passed).length,
-      checks_failed: findings.filter((finding) => "passed" in finding || finding.severity === "error").length,
-      errors: weighing("error"),
-      warnings: weighing("warning"),
+      checks_passed: passed,
+      checks_failed: findingsOf(result).filter((finding) => "passed" in finding || finding.severity === "error").length,
+      errors,
+      warnings,
     },
-    ...verdictsJson(exposes, result.issues),
+    ...verdictsJson(sectionsOf(result), result.issues),
+    exposes: exposes.map(({ exposeId, rows, slice, baseline }) => ({
+      expose_id: exposeId,
+      rows: rows ?? null,
+      where: slice ?? null,
+      baseline_written: baseline ? shown(baseline) : null,
+    })),
   };
 }
 
@@ -71,4 +100,24 @@ function productJson(result: TestResult) {
 export function testJson(results: TestResult[], asList: boolean) {
   if (!asList) return productJson(results[0]);
   return { is_valid: results.every((result) => passes(result)), products: results.map(productJson) };
+}
+
+/** The keys that a run with Soda adds. */
+export function sodaJson(soda: SodaEngine, results: TestResult[], strict: boolean) {
+  const rules = results.flatMap(({ exposes }) => exposes.flatMap((expose) => expose.rules));
+  const failed = rules.filter(({ passed, source }) => !passed && source !== undefined);
+  return {
+    engine: "soda",
+    datasource: soda.datasource ?? null,
+    return_code: soda.exitCode,
+    checks_passed: rules.filter(({ passed }) => passed).length,
+    checks_failed: failed.length,
+    checks_warned: 0,
+    checks_not_evaluated: soda.notEvaluated,
+    failed_check_names: failed.map(({ id }) => id),
+    rules_declared: rules.length,
+    rules_mapped: rules.length - soda.unmapped.length,
+    unmapped_rules: soda.unmapped,
+    ok: results.every((result) => passes(result, strict)),
+  };
 }

@@ -1,65 +1,92 @@
 import { shown } from "../base/files.ts";
-import { counted } from "../base/words.ts";
-import { type ExposeResult, findingsOf, type Issue, passes, type TestResult, weightOf } from "../quality/results.ts";
+import {
+  type ExposeResult,
+  type FailedRows,
+  type Issue,
+  passes,
+  type RuleResult,
+  sectionsOf,
+  tally,
+  type TestResult,
+} from "../quality/results.ts";
 import { diagnosticText } from "./diagnostics.ts";
 import { aligned, formatSeconds, mark, type Style } from "./style.ts";
+import {
+  expectation,
+  failedRowsLines,
+  issueMessage,
+  productName,
+  scopeOf,
+  statusOf,
+  WHOLE_TABLE,
+} from "./test_words.ts";
 
-function issueText({ severity, category, message, where, expected, actual, hint }: Issue, style: Style): string {
-  const detail = category === "type_mismatch" && expected ? `: declared ${expected}, found ${actual}` : "";
-  const diagnostic = {
-    ...where,
-    code: category,
-    message: message + detail,
-    hint,
-    path: category === "schema" ? where.path : undefined,
-  };
-  return diagnosticText({ ...diagnostic, severity: severity === "info" ? "note" : severity }, style);
+function sampleLines(failedRows: FailedRows | undefined, style: Style): string[] {
+  return failedRows ? failedRowsLines(failedRows).map((line, index) => index < 2 ? style.dim(line) : line) : [];
 }
 
-/** One line for each rule, after any problem with the data's shape. */
-export function exposeLines({ exposeId, rows, issues, rules }: ExposeResult, style: Style): string[] {
-  const isBroken = issues.some(({ severity }) => severity === "error");
-  const shape = rows === undefined ? "not read" : `${counted(rows, "row")}${isBroken ? "" : ", columns as declared"}`;
-  const table = rules.map((rule) => [
-    `${mark(rule.passed ? "passed" : weightOf(rule), style)} ${rule.id}`,
-    rule.passed ? style.dim(rule.severity) : rule.severity,
-    rows === undefined ? style.dim("not run") : [
-      rule.passed ? style.dim(rule.finding) : rule.finding,
-      rule.expected && /^[<>=!\d]/.test(rule.expected) && !/satisfy|allowed is|invalid/.test(rule.finding) &&
-      style.dim(`(expected ${rule.expected})`),
-      rule.source === "footer" && style.dim("[footer]"),
-      rule.hint && style.cyan(`— ${rule.hint}`),
-    ].filter(Boolean).join(" "),
-  ]);
+function issueText(issue: Issue, style: Style): string {
+  const { severity, category, where, hint, failedRows } = issue;
+  const path = category === "schema" ? where.path : undefined;
+  const diagnostic = { ...where, code: category, message: issueMessage(issue), hint, path };
   return [
-    `  ${style.bold(exposeId)}  ${style.dim(shape)}`,
+    diagnosticText({ ...diagnostic, severity: severity === "info" ? "note" : severity }, style),
+    ...sampleLines(failedRows, style).map((line) => `  ${line}`),
+  ].join("\n");
+}
+
+function findingText(rule: RuleResult, style: Style): string {
+  const notes = [expectation(rule), rule.wholeTable && `[${WHOLE_TABLE}]`, rule.source === "footer" && "[footer]"];
+  const dimmed = notes.flatMap((note) => note ? style.dim(note) : []);
+  return [rule.passed ? style.dim(rule.finding) : rule.finding, ...dimmed].join(" ");
+}
+
+/** One line for each rule, with the rows behind a failure below it, after any problem with the data's shape. */
+export function exposeLines(result: ExposeResult, style: Style): string[] {
+  const { exposeId, rows, issues, rules, notMeasured = [], baseline, judgedBy } = result;
+  const wasRun = rows !== undefined || judgedBy !== undefined;
+  const isAsDeclared = rows !== undefined &&
+    !issues.some(({ severity, category }) => severity === "error" || category === "extra_field");
+  const table = aligned([
+    ...rules.map((rule) => [
+      `${mark(statusOf(rule), style)} ${rule.id}`,
+      rule.passed ? style.dim(rule.severity) : rule.severity,
+      wasRun ? findingText(rule, style) : style.dim("not run"),
+    ]),
+    ...notMeasured.map((
+      { id, reason },
+    ) => [`${mark("skipped", style)} ${id}`, "", style.dim(`not measured: ${reason}`)]),
+  ], "    ");
+  const below = (rule?: RuleResult) => [
+    ...rule?.description && !rule.passed && wasRun ? [rule.description.trim().replace(/\s*\n\s*/g, " ")] : [],
+    ...rule?.hint ? [style.cyan(rule.hint)] : [],
+    ...sampleLines(rule?.failedRows, style),
+  ];
+  return [
+    `  ${style.bold(exposeId)}  ${style.dim(scopeOf(result) + (isAsDeclared ? ", columns as declared" : ""))}`,
     ...issues.map((issue) => issueText(issue, style).replace(/^/gm, "    ")),
-    ...aligned(table, "    "),
+    ...table.flatMap((line, index) => [line, ...below(rules[index]).map((detail) => `        ${detail}`)]),
+    ...baseline ? [`    Baseline written to ${shown(baseline)}`] : [],
   ];
 }
 
 export function testText(results: TestResult[], strict: boolean, style: Style): string {
-  const lines = results.flatMap(({ file, product, issues, exposes }) => [
-    `${style.bold(product?.contract.id ?? shown(file))}${
-      product && exposes.length === 0 ? style.dim("  valid; data not read") : ""
-    }`,
-    ...issues.filter(({ severity }) => severity !== "info").map((issue) => issueText(issue, style)),
-    ...exposes.flatMap((expose) => exposeLines(expose, style)),
+  const lines = results.flatMap((result) => [
+    style.bold(productName(result)) +
+    (result.product && result.exposes.length === 0 ? style.dim("  valid; data not read") : ""),
+    ...result.issues.filter(({ severity }) => severity !== "info").map((issue) => issueText(issue, style)),
+    ...sectionsOf(result).flatMap((section) => exposeLines(section, style)),
     "",
   ]);
-  const weights = results.flatMap(findingsOf).map(weightOf);
-  const rules = results.flatMap(({ exposes }) => exposes.flatMap((expose) => expose.rules));
-  const summary = [
-    results.every((result) => passes(result, strict)) ? "✅ Passed" : "❌ Failed",
-    `${weights.filter((weight) => weight === "error").length} error(s)`,
-    `${weights.filter((weight) => weight === "warning").length} warning(s)`,
-    formatSeconds(results.reduce((total, { seconds }) => total + seconds, 0)),
-  ];
-  lines.push(summary.join("  |  "));
-  if (rules.length > 0) {
-    lines.push(`Data-quality rules: ${rules.filter((rule) => rule.passed).length}/${rules.length} passed`);
+  const { rules, passed, errors, warnings, notMeasured, seconds } = tally(results);
+  const verdict = results.every((result) => passes(result, strict)) ? "✅ Passed" : "❌ Failed";
+  lines.push([verdict, `${errors} error(s)`, `${warnings} warning(s)`, formatSeconds(seconds)].join("  |  "));
+  if (rules + notMeasured > 0) {
+    lines.push(
+      `Data-quality rules: ${passed}/${rules} passed${notMeasured > 0 ? `, ${notMeasured} not measured` : ""}`,
+    );
   }
-  if (rules.some((rule) => rule.source === "footer")) {
+  if (results.some(({ exposes }) => exposes.some(({ rules }) => rules.some((rule) => rule.source === "footer")))) {
     lines.push(style.dim("[footer] marks answers from Parquet metadata. Pass --scan to read the data for them too."));
   }
   return lines.join("\n");

@@ -4,9 +4,12 @@ import { validateContracts } from "../../quality/validate.ts";
 import { isAccepted, validationJson, validationText } from "../../report/validation.ts";
 import { selectContracts } from "../../workspace/selection.ts";
 import { command } from "../command.ts";
-import { choice, envFlag, formatFlag, hidden, parsed, text, toggle } from "../flags.ts";
+import { choice, envFlag, hidden, parsed, text, toggle } from "../flags.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { print, printJson, style } from "../output.ts";
+import { keepOnly } from "../permissions.ts";
+
+const FORMS = ["text", "json", "github"] as const;
 
 /** A bound such as `>=0.7.3` as a test of versions. A bare version means `bare`. */
 function versionBound(bare: ">=" | "<=") {
@@ -31,7 +34,8 @@ export default command({
   flags: {
     env: envFlag,
     strict: toggle("Fail on warnings too"),
-    format: formatFlag,
+    format: choice(FORMS, "How to print the result (default: text)"),
+    output: choice(FORMS, "The same as --format"),
     "schema-version": choice(VERSIONS, "Check against this version instead of each contract's own"),
     "min-version": parsed("VERSION", "Refuse contracts of an older fluidVersion", versionBound(">=")),
     "max-version": parsed("VERSION", "Refuse contracts of a newer fluidVersion", versionBound("<=")),
@@ -42,12 +46,15 @@ export default command({
     "cache-dir": hidden(text("DIR", "Has no effect: schemas are built in")),
   },
   aliases: { v: "verbose", q: "quiet" },
-  may: [],
+  may: ["write"],
   failureKeys: (errors) => ({ valid: false, schema_version: null, errors, warnings: [], validation_time: 0 }),
 
   async run(flags, args) {
+    const form = flags.output ?? flags.format;
+    // Only GitHub's job summary is ever written.
+    if (form !== "github") keepOnly([]);
     if (flags["list-versions"]) {
-      flags.format === "json" ? printJson({ available_versions: VERSIONS }) : print(VERSIONS.join("\n"));
+      form === "json" ? printJson({ available_versions: VERSIONS }) : print(VERSIONS.join("\n"));
       return true;
     }
     const workspace = openWorkspace({ env: flags.env, schemaVersion: flags["schema-version"] });
@@ -66,7 +73,13 @@ export default command({
         );
       }
     }
-    flags.format === "json" ? printJson(validationJson(validations)) : print(validationText(validations, flags, style));
+    if (form === "github") {
+      const { validationGithub } = await import("../../report/github.ts");
+      const { printForGithub } = await import("../github_output.ts");
+      printForGithub(validationGithub(validations, flags.strict), validationText(validations, flags, style));
+    } else {
+      form === "json" ? printJson(validationJson(validations)) : print(validationText(validations, flags, style));
+    }
     return validations.every((validation) => isAccepted(validation, flags.strict));
   },
 });

@@ -1,0 +1,61 @@
+// The distributions that drift rules compare with: a file for each expose, meant for version control.
+import { join } from "pathe";
+import { failure } from "../base/diagnostic.ts";
+import { readText, shown, stat, writeText } from "../base/files.ts";
+import type { ProductExpose } from "../contract/model.ts";
+import { confine } from "../workspace/path_guard.ts";
+import { overlaidEnv } from "./history.ts";
+import { type Profile, rowsInNoBin } from "./profile.ts";
+import { parseRange } from "./range.ts";
+
+const FORMAT_VERSION = 1;
+
+/** Profiles by column name, in lower case. */
+export type Baseline = Map<string, Profile>;
+
+export function baselinePath({ product, expose }: ProductExpose): string {
+  const name = `${product.contract.id}.${expose.exposeId}.json`;
+  return confine(product, join(product.folder, "baselines", overlaidEnv(product) ?? "", name));
+}
+
+export function updateHint({ product }: ProductExpose): string {
+  const env = overlaidEnv(product);
+  return `While the data is good, run: fluid test ${shown(product.file)}${
+    env ? ` --env ${env}` : ""
+  } --update-baseline`;
+}
+
+function isProfile(profile: Profile): boolean {
+  const isCount = (count: number) => Number.isInteger(count) && count >= 0;
+  const isBin = (bin: Profile["bins"][number]) =>
+    typeof bin?.[0] === "string" && isCount(bin[1]) && (profile.kind === "categorical" || !!parseRange(bin[0]));
+  return ["numeric", "categorical"].includes(profile?.kind) && Array.isArray(profile.bins) &&
+    profile.bins.every(isBin) && profile.rows > 0 && isCount(profile.nulls) && isCount(rowsInNoBin(profile));
+}
+
+/** It is empty if there is no file yet. */
+export function readBaseline(target: ProductExpose): Baseline {
+  const path = baselinePath(target);
+  if (!stat(path)) return new Map();
+  const unreadable = (cause: string) =>
+    failure("baseline_unreadable", `the baseline ${shown(path)} ${cause}`, { hint: updateHint(target) });
+  let stored;
+  try {
+    stored = JSON.parse(readText(path));
+  } catch (error) {
+    throw error instanceof SyntaxError ? unreadable("is not JSON") : error;
+  }
+  if (stored?.version !== FORMAT_VERSION) throw unreadable(`is not of format version ${FORMAT_VERSION}`);
+  const baseline: Baseline = new Map(Object.entries(stored.columns ?? {}));
+  for (const [name, profile] of baseline) if (!isProfile(profile)) throw unreadable(`is damaged at '${name}'`);
+  return baseline;
+}
+
+/** One bin to a line and no time stamp, so that a diff shows just what moved. */
+export function writeBaseline(target: ProductExpose, baseline: Baseline): string {
+  const columns = Object.fromEntries([...baseline].sort(([a], [b]) => a < b ? -1 : 1));
+  const text = JSON.stringify({ version: FORMAT_VERSION, columns }, null, 2)
+    .replace(/\[\n +(".*"),\n +(\d+)\n +\]/g, "[$1, $2]");
+  writeText(baselinePath(target), `${text}\n`);
+  return baselinePath(target);
+}

@@ -1,0 +1,70 @@
+import { diagnosticsOf, failure, FluidError } from "../base/diagnostic.ts";
+import { named } from "../base/words.ts";
+import type { TableColumn } from "../engine/engine.ts";
+import { type Baseline, readBaseline, updateHint, writeBaseline } from "./baseline.ts";
+import { kindOf, type Profile, profileColumn } from "./profile.ts";
+import { type Issue, issueFrom } from "./results.ts";
+import type { Subject } from "./subject.ts";
+
+/** The baselines of one expose, for one test. */
+export class Baselines {
+  #stored?: Baseline;
+  readonly #faults = new Map<TableColumn, FluidError>();
+
+  constructor(private readonly subject: Subject) {}
+
+  #refusePrivate(column: TableColumn): void {
+    if (!this.subject.privateColumns.has(column)) return;
+    const message = `'${column.name}' is personal or masked, and a baseline would hold its values`;
+    throw failure("drift_unmeasurable", message, { hint: "Watch a derived column that is not private instead." });
+  }
+
+  of(column: TableColumn): Profile {
+    const { target } = this.subject;
+    this.#refusePrivate(column);
+    const kind = kindOf(column);
+    if (this.#faults.has(column)) throw this.#faults.get(column);
+    const profile = (this.#stored ??= readBaseline(target)).get(column.name.toLowerCase());
+    if (profile?.kind === kind) return profile;
+    const message = profile
+      ? `the baseline of '${column.name}' is ${profile.kind}, but the column is now ${column.type}`
+      : `there is no baseline for '${column.name}'`;
+    throw failure("baseline_missing", message, { hint: updateHint(target) });
+  }
+
+  /** Makes the data's present distributions the baseline. A column that cannot be profiled keeps its old one. */
+  async update(names: string[]): Promise<{ baseline?: string; issues: Issue[] }> {
+    const { target, table, slice, privateColumns } = this.subject;
+    const baseline = this.#earlier();
+    const hadEntries = baseline.size > 0;
+    for (const name of baseline.keys()) {
+      if (privateColumns.has({ name }) || !names.some((other) => other.toLowerCase() === name)) baseline.delete(name);
+    }
+    const issues: Issue[] = [];
+    for (const column of new Set(names.flatMap((name) => named(table.columns, name) ?? []))) {
+      try {
+        this.#refusePrivate(column);
+        baseline.set(column.name.toLowerCase(), await profileColumn(table, column, slice));
+      } catch (error) {
+        const [problem] = diagnosticsOf(error);
+        if (problem.code === "sql_error") problem.message = privateColumns.withheld(problem.message);
+        this.#faults.set(column, new FluidError([problem]));
+        issues.push(issueFrom({ ...problem, message: `No baseline was made: ${problem.message}` }, "drift"));
+      }
+    }
+    try {
+      return { baseline: baseline.size > 0 || hadEntries ? writeBaseline(target, baseline) : undefined, issues };
+    } catch (error) {
+      return { issues: [...issues, ...diagnosticsOf(error).map((problem) => issueFrom(problem, "drift"))] };
+    }
+  }
+
+  #earlier(): Baseline {
+    try {
+      return readBaseline(this.subject.target);
+    } catch (error) {
+      diagnosticsOf(error);
+      return new Map();
+    }
+  }
+}

@@ -1,0 +1,67 @@
+// What a product expects of its upstreams, against what they promise. No data is read.
+import { compareNumbers } from "../base/decimal.ts";
+import { diagnosticsOf } from "../base/diagnostic.ts";
+import { durationSeconds } from "../contract/duration.ts";
+import type { Consume, Expose, Product } from "../contract/model.ts";
+import { at } from "../contract/origins.ts";
+import { exactNumber } from "../contract/to_json.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { ExposeResult } from "./results.ts";
+import { NotMeasured, type RuleDoc } from "./rule.ts";
+import { type Outcome, resultsOf } from "./verdicts.ts";
+
+export const expectationsDoc: RuleDoc = {
+  summary: "An upstream promises at least what this product expects of it.",
+  details: `\`freshnessMax\` and \`maxStaleness\` must be no shorter than the upstream's \`qos.freshnessSLO\`, and
+\`minCompleteness\` no higher than its \`qos.completenessTarget\`. This compares two contracts, so it also runs under
+\`--no-data\`, and \`fluid validate\` warns of it. The severity is \`error\`. If the upstream makes no such promise, or
+cannot be found, the expectation is listed as not measured.`,
+  example: `consumes:
+  - productId: bronze.shop.orders_v1
+    exposeId: orders
+    qosExpectations: { freshnessMax: PT6H, minCompleteness: 0.99 }`,
+  soda: "None is needed: `fluid` compares the contracts itself.",
+};
+
+const KEYS = ["freshnessMax", "maxStaleness", "minCompleteness"] as const;
+
+function compare(
+  key: typeof KEYS[number],
+  wanted: NonNullable<Consume["qosExpectations"]>,
+  { qos = {} }: Expose,
+): Outcome {
+  const isShare = key === "minCompleteness";
+  const promise = isShare ? "completenessTarget" : "freshnessSLO";
+  const [needed, actual] = isShare
+    ? [exactNumber(wanted, key)!, exactNumber(qos, "completenessTarget")]
+    : [wanted[key]!, qos.freshnessSLO];
+  if (actual === undefined) return new NotMeasured(`the upstream declares no qos.${promise}`);
+  const margin = isShare ? compareNumbers(actual, needed) : durationSeconds(needed)! - durationSeconds(actual)!;
+  if (Number.isNaN(margin) && needed !== actual) return new NotMeasured("months and years have no fixed length");
+  const expected = `${isShare ? ">=" : "<="} ${needed}`;
+  return { passed: !(margin < 0), finding: `the upstream's ${promise} is ${actual}`, expected, actual };
+}
+
+/** One result for each `consumes` entry that has `qosExpectations`. */
+export async function testExpectations(workspace: Workspace, product: Product): Promise<ExposeResult[]> {
+  const results: ExposeResult[] = [];
+  for (const entry of product.contract.consumes ?? []) {
+    const wanted = entry.qosExpectations ?? {};
+    const keys = KEYS.filter((key) => wanted[key] !== undefined);
+    if (keys.length === 0) continue;
+    const upstream = await workspace.upstream(product, entry)
+      .catch((error) => new NotMeasured(diagnosticsOf(error)[0].message));
+    const rules = keys.map((key) => ({
+      id: key,
+      type: "qosExpectations",
+      severity: "error" as const,
+      where: () => at(product.contract, wanted, key),
+    }));
+    const outcomes = keys.map((key) =>
+      upstream instanceof NotMeasured ? upstream : compare(key, wanted, upstream.expose)
+    );
+    const exposeId = `${entry.productId}/${entry.exposeId}`;
+    results.push({ exposeId, judgedBy: "consumed; contracts compared", issues: [], ...resultsOf(rules, outcomes) });
+  }
+  return results;
+}

@@ -1,0 +1,123 @@
+// Finds the rows behind a failure. Nothing here runs for a rule that passes.
+import { join } from "pathe";
+import { Draft, fileFailure, remove } from "../base/files.ts";
+import { withoutSecrets } from "../base/secrets.ts";
+import { named } from "../base/words.ts";
+import { isNumeric } from "../contract/column_types.ts";
+import { columnsOf, keyColumnsOf, REDACTED } from "../contract/model.ts";
+import type { Cell, TableColumn } from "../engine/engine.ts";
+import { narrowed, predicateSql, sourceSql } from "../engine/measure_sql.ts";
+import type { FailedRows } from "./results.ts";
+import type { Breakers } from "./rule.ts";
+import type { Subject } from "./subject.ts";
+
+const SAMPLE_ROWS = 5;
+const SAMPLE_CELL_LENGTH = 200;
+
+/** The primary key; else what a uniqueness rule says is unique; else the first column. */
+function keysOf({ target: { expose }, table }: Subject): TableColumn[] {
+  const unique = expose.contract.dq?.rules?.find((rule) => rule.type === "uniqueness")?.selector ?? "";
+  const candidates = [
+    keyColumnsOf(expose).map(({ name }) => name),
+    [unique],
+    unique.split(",").map((name) => name.trim()),
+    [(columnsOf(expose)[0] ?? table.columns[0]).name],
+  ];
+  return candidates.map((names) => names.flatMap((name) => named(table.columns, name) ?? []))
+    .find((columns) => columns.length > 0) ?? [];
+}
+
+/** Private values are replaced in the engine, so they never reach this process. */
+function selectList({ table: { dialect }, privateColumns }: Subject, columns: TableColumn[]): string {
+  return columns.map((column, index) => {
+    const name = dialect.identifier(column.name);
+    const redacted = `CASE WHEN ${name} IS NOT NULL THEN ${dialect.text(REDACTED)} END`;
+    return `${privateColumns.has(column) ? redacted : name} AS fluid_${index}`;
+  }).join(", ");
+}
+
+/** The FROM and WHERE of the rows, and the order that keeps repeated keys together. */
+function breakersSql({ table, slice }: Subject, { where, repeats }: Breakers): { source: string; order: string } {
+  const { dialect } = table;
+  if (!repeats) {
+    const condition = narrowed(where, slice)!;
+    return { source: `FROM ${sourceSql(table, [condition])} WHERE ${predicateSql(dialect, condition)}`, order: "" };
+  }
+  const names = repeats.map((column) => dialect.identifier(column.name));
+  const keys = names.map((_, index) => `fluid_key_${index}`);
+  const repeated = `SELECT ${names.map((name, index) => `${name} AS ${keys[index]}`).join(", ")} FROM ${table.sql}
+    GROUP BY ${names.join(", ")} HAVING count(*) > 1`;
+  const matches = names.map((name, index) => `${name} = ${keys[index]}`).join(" AND ");
+  const orElse = where ? ` WHERE ${keys[0]} IS NOT NULL OR ${predicateSql(dialect, where)}` : "";
+  return {
+    source: `FROM ${table.sql} ${where ? "LEFT " : ""}JOIN (${repeated}) fluid_repeated ON ${matches}${orElse}`,
+    order: `ORDER BY ${keys.join(", ")}`,
+  };
+}
+
+function shortened(cell: Cell): Cell {
+  const text = typeof cell === "string" ? withoutSecrets(cell) : JSON.stringify(cell);
+  return text.length > SAMPLE_CELL_LENGTH ? `${text.slice(0, SAMPLE_CELL_LENGTH).toWellFormed()}…` : cell;
+}
+
+/** How many rows break a rule, and the first few, in one query. */
+export async function sampleFailedRows(subject: Subject, breakers: Breakers): Promise<FailedRows> {
+  const columns = [...new Set([...keysOf(subject), ...breakers.columns])];
+  const { source, order } = breakersSql(subject, breakers);
+  const total = breakers.count ?? (breakers.repeats ? "count(*) OVER ()" : `(SELECT count(*) ${source})`);
+  const { rows } = await subject.table.query(
+    `SELECT ${total} AS fluid_total, ${selectList(subject, columns)} ${source} ${order} LIMIT ${SAMPLE_ROWS}`,
+  );
+  return {
+    count: Number(rows[0]?.[0] ?? 0),
+    columns: columns.map(({ name }) => name),
+    samples: rows.map((row) => row.slice(1).map(shortened)),
+  };
+}
+
+/** A null is an empty field. An apostrophe keeps a spreadsheet from running text as a formula. */
+function csvField(cell: Cell, isNumber = false): string {
+  if (cell === null) return "";
+  const text = withoutSecrets(typeof cell === "object" ? JSON.stringify(cell) : String(cell));
+  if (isNumber && !/[^\d.e+-]/i.test(text)) return text;
+  return `"${(/^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
+}
+
+/** The CSV files of one expose's failed rows. */
+export class FailedRowFiles {
+  readonly #taken = new Set<string>();
+
+  constructor(private readonly subject: Subject, private readonly folder: string) {}
+
+  /** Names a rule's file, and removes what an earlier run left there. Call it once for each rule, in order. */
+  claim(ruleId: string): string {
+    const { product, expose } = this.subject.target;
+    const stem = ruleId.replace(/[^\w.-]+/g, "_").replace(/^\./, "_").slice(0, 100);
+    let name = stem;
+    for (let copy = 2; this.#taken.has(name.toLowerCase()); copy++) name = `${stem}-${copy}`;
+    this.#taken.add(name.toLowerCase());
+    const path = join(this.folder, product.contract.id, expose.exposeId, `${name}.csv`);
+    remove(path);
+    return path;
+  }
+
+  /** A column that the contract does not declare has no label to go by, so it is written only if the rule reads it. */
+  async write(path: string, breakers: Breakers): Promise<void> {
+    const { table, target } = this.subject;
+    const declared = columnsOf(target.expose);
+    const columns = table.columns.filter((column) =>
+      declared.length === 0 || named(declared, column.name) || breakers.columns.includes(column)
+    );
+    const { source, order } = breakersSql(this.subject, breakers);
+    const isNumber = columns.map(({ family }) => isNumeric(family));
+    using draft = new Draft(path);
+    const append = (lines: string[][]) =>
+      Deno.writeTextFile(draft.path, lines.map((fields) => `${fields.join(",")}\n`).join(""), { append: true })
+        .catch((error) => Promise.reject(fileFailure("write", path, error)));
+    await append([columns.map(({ name }) => csvField(name))]);
+    for await (const { rows } of table.stream(`SELECT ${selectList(this.subject, columns)} ${source} ${order}`)) {
+      await append(rows.map((row) => row.map((cell, index) => csvField(cell, isNumber[index]))));
+    }
+    draft.commit({ durable: false });
+  }
+}

@@ -1,0 +1,68 @@
+import { plainDecimal } from "../base/decimal.ts";
+import type { Operator } from "../engine/measures.ts";
+import type { Bound } from "./bound.ts";
+
+/** A bound whose threshold is a number, or a time in seconds since 1970. */
+export interface Limit extends Bound {
+  isTime: boolean;
+}
+
+const TIME = String.raw`\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?)?`;
+const VALUE = String.raw`'?(${TIME}|[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?)'?`;
+const OPERATOR = "(>=|<=|>|<)";
+const MIRRORED: Record<string, Operator> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
+
+type Pair = [operator: string, value: string | undefined];
+const form = (pattern: string, read: (...groups: string[]) => Pair[]) => ({
+  pattern: new RegExp(`^${pattern.replaceAll("␣", String.raw`\s*`)}$`, "i"),
+  read,
+});
+const inclusive = (low: string, high: string): Pair[] => [[">=", low], ["<=", high]];
+
+const FORMS = [
+  form(`(?:value␣)?${OPERATOR}␣${VALUE}`, (operator, value) => [[operator, value]]),
+  form(`(min|max)␣[:=]␣${VALUE}`, (end, value) => [[end.toLowerCase() === "min" ? ">=" : "<=", value]]),
+  form(`${VALUE}␣${OPERATOR}␣value␣${OPERATOR}␣${VALUE}`, (a, left, right, b) => [[MIRRORED[left], a], [right, b]]),
+  form(`(?:value␣)?between␣${VALUE}␣and␣${VALUE}`, inclusive),
+  form(`(?:${VALUE})?␣\\.\\.␣(?:${VALUE})?`, inclusive),
+  form(`${VALUE}␣(?:-|to|,)␣${VALUE}`, inclusive),
+  form(
+    `([[(])␣(?:${VALUE}|-inf)?␣,␣(?:${VALUE}|inf)?␣([\\])])`,
+    (open, low, high, close) => [[open === "[" ? ">=" : ">", low], [close === "]" ? "<=" : "<", high]],
+  ),
+];
+
+function pairsOf(text: string): Pair[] | undefined {
+  for (const { pattern, read } of FORMS) {
+    const groups = pattern.exec(text.trim())?.slice(1);
+    if (groups) return read(...groups);
+  }
+}
+
+/** A time without a zone is UTC. */
+function secondsOf(time: string): string | undefined {
+  const [date, clock = "00:00"] = time.toUpperCase().split(/[T ]/);
+  const milliseconds = Date.parse(`${date}T${clock}${/[Z+-]/.test(clock) ? "" : "Z"}`);
+  // JavaScript reads 30 February as a day in March.
+  const isReal = !Number.isNaN(milliseconds) && new Date(date).toISOString().startsWith(date);
+  return isReal ? String(milliseconds / 1000) : undefined;
+}
+
+/** The limits in text such as `>= 0 and < 100`, `0..100` or `[0, 100)`. Other text gives undefined. */
+export function parseRange(text: string, columnName = "value"): Limit[] | undefined {
+  const general = text.split(/(\w+)/).map((word) => word === columnName && /\D/.test(word) ? "value" : word).join("");
+  const whole = pairsOf(general);
+  const parts = whole ? [whole] : general.split(/\s+and\s+|&&|,\s*(?=[<>mv])/i).map(pairsOf);
+  const limits: Limit[] = [];
+  for (const pairs of parts) {
+    if (!pairs) return undefined;
+    for (const [operator, value] of pairs) {
+      if (value === undefined) continue;
+      const isTime = /^\d{4}-/.test(value);
+      const threshold = isTime ? secondsOf(value) : plainDecimal(value);
+      if (threshold === undefined) return undefined;
+      limits.push({ operator: operator as Operator, threshold, isTime });
+    }
+  }
+  return limits.length > 0 ? limits : undefined;
+}

@@ -1,0 +1,117 @@
+// GitHub Actions: workflow commands that annotate a line, and Markdown for the job summary.
+import { relative, resolve } from "pathe";
+import type { Details } from "../base/diagnostic.ts";
+import { realPath } from "../base/files.ts";
+import { withoutSecrets } from "../base/secrets.ts";
+import { findingsOf, isGating, passes, sectionsOf, tally, type TestResult, weightOf } from "../quality/results.ts";
+import type { Validation } from "../quality/validate.ts";
+import { placeOf, withPath } from "./diagnostics.ts";
+import type { Status } from "./style.ts";
+import { detailLines, issueMessage, productName, scopeOf, statusOf, WHOLE_TABLE } from "./test_words.ts";
+import { isAccepted } from "./validation.ts";
+
+export interface GithubReport {
+  annotations: string[];
+  summary: string;
+}
+
+const ICONS: Record<Status, string> = { passed: "✅", error: "❌", warning: "⚠️", info: "ℹ️", skipped: "➖" };
+/** GitHub refuses a summary above 1 MiB. */
+const SUMMARY_LENGTH = 250_000;
+
+function annotation(level: "error" | "warning" | "notice", title: string, message: string, where: Details): string {
+  const escaped = (text: string, special: RegExp) => withoutSecrets(text).replace(special, encodeURIComponent);
+  const root = realPath(resolve(Deno.env.get("GITHUB_WORKSPACE") ?? "."));
+  const file = where.file && relative(root, realPath(where.file));
+  const properties = Object.entries({ file, line: where.line, col: where.column, title })
+    .flatMap(([key, value]) => value === undefined ? [] : `${key}=${escaped(String(value), /[%\r\n:,]/g)}`);
+  return `::${level} ${properties.join(",")}::${escaped(message, /[%\r\n]/g)}`;
+}
+
+/** Text that Markdown shows as it is, on one line. */
+function plain(text: string): string {
+  return withoutSecrets(text).replace(/\s*[\r\n]\s*/g, " ").replace(
+    /[\\`*[\]<>|~&#!$@]|\b_+|_+\b|:(?=\/\/)|(?<=www)\./g,
+    (marks) => marks.replace(/./g, "\\$&"),
+  );
+}
+
+function table(rows: [Status, ...string[]][]): string[] {
+  const lines = rows.map(([status, ...cells]) => `| ${ICONS[status]} | ${cells.map(plain).join(" | ")} |`);
+  return rows.length > 0 ? ["| | Check | Finding |", "| --- | --- | --- |", ...lines, ""] : [];
+}
+
+function summary(lines: string[]): string {
+  const text = `${lines.join("\n")}\n`;
+  if (text.length <= SUMMARY_LENGTH) return text;
+  return `${text.slice(0, text.lastIndexOf("\n", SUMMARY_LENGTH))}\n\nThe rest is in the job's log.\n`;
+}
+
+function productSummary(result: TestResult, strict: boolean): string[] {
+  const issueRows = (issues: TestResult["issues"]) =>
+    issues.filter(({ severity }) => severity !== "info")
+      .map((issue): [Status, string, string] => [issue.severity, issue.category, issueMessage(issue)]);
+  return [
+    `### ${ICONS[passes(result, strict) ? "passed" : "error"]} ${plain(productName(result))}`,
+    "",
+    ...table(issueRows(result.issues)),
+    ...sectionsOf(result).flatMap((section) => [
+      `**${plain(section.exposeId)}**: ${plain(scopeOf(section))}`,
+      "",
+      ...table([
+        ...issueRows(section.issues),
+        ...section.rules.map((rule): [Status, string, string] => [
+          statusOf(rule),
+          rule.id,
+          rule.finding + (rule.wholeTable ? ` (${WHOLE_TABLE})` : ""),
+        ]),
+        ...(section.notMeasured ?? []).map((
+          { id, reason },
+        ): [Status, string, string] => ["skipped", id, `not measured: ${reason}`]),
+      ]),
+    ]),
+  ];
+}
+
+export function testGithub(results: TestResult[], strict: boolean): GithubReport {
+  const annotations = results.flatMap((result) =>
+    findingsOf(result).filter((finding) => "id" in finding || finding.severity !== "info").map((finding) => {
+      const level = isGating(finding, strict) ? "error" : weightOf(finding) === "warning" ? "warning" : "notice";
+      const title = `${productName(result)}: ${"id" in finding ? finding.id : finding.category}`;
+      return annotation(level, title, detailLines(finding).join("\n"), { file: result.file, ...finding.where });
+    })
+  );
+  const { rules, passed, errors, warnings } = tally(results);
+  const heading = `## fluid test: ${passed}/${rules} rules passed, ${errors} error(s), ${warnings} warning(s)`;
+  return {
+    annotations,
+    summary: summary([heading, "", ...results.flatMap((result) => productSummary(result, strict))]),
+  };
+}
+
+export function validationGithub(validations: Validation[], strict: boolean): GithubReport {
+  const problems = validations.flatMap(({ file, diagnostics }) =>
+    diagnostics.filter(({ severity }) => severity !== "note").map((diagnostic) => ({
+      ...diagnostic,
+      file: diagnostic.file ?? file,
+      level: strict || diagnostic.severity === "error" ? "error" as const : "warning" as const,
+    }))
+  );
+  const accepted = validations.filter((validation) => isAccepted(validation, strict)).length;
+  return {
+    annotations: problems.map((problem) =>
+      annotation(problem.level, problem.code, [withPath(problem), problem.hint].filter(Boolean).join("\n"), problem)
+    ),
+    summary: summary([
+      `## fluid validate: ${accepted}/${validations.length} contracts valid`,
+      "",
+      ...table(problems.map((problem) => [problem.level, placeOf(problem)!, withPath(problem)])),
+    ]),
+  };
+}
+
+/** The job's log: the usual report, in which no line can pass for a workflow command, and then the annotations. */
+export function githubLog({ annotations }: GithubReport, text: string): string {
+  const token = crypto.randomUUID();
+  return [`::stop-commands::${token}`, text, `::${token}::`, ...annotations].join("\n");
+}

@@ -1,0 +1,169 @@
+import { counted } from "../base/words.ts";
+import { type ExposeRun, readHistory } from "../quality/history.ts";
+import { instability } from "../quality/profile.ts";
+import {
+  type BinShares,
+  type ExposeResult,
+  type FailedRows,
+  type Issue,
+  passes,
+  type RuleResult,
+  tally,
+  type TestResult,
+} from "../quality/results.ts";
+import { placeOf } from "./diagnostics.ts";
+import { pairedBars, trend } from "./html/charts.ts";
+import { type Content, type Html, html } from "./html/html.ts";
+import { page } from "./html/page.ts";
+import { badge, card, line, stats, statusMark, table } from "./html/parts.ts";
+import { formatSeconds } from "./style.ts";
+import {
+  cellText,
+  expectation,
+  failedRowsCaption,
+  issueMessage,
+  productName,
+  scopeOf,
+  statusOf,
+  WHOLE_TABLE,
+} from "./test_words.ts";
+
+const BINS_CHARTED = 16;
+const STYLES = `main:has(#problems:checked) :is([data-status="passed"], [data-status="skipped"]) { display: none; }`;
+
+const timeText = (iso: string) => `${iso.slice(0, 16).replace("T", " ")} UTC`;
+const note = (content: Content) => content && html`<p class="muted small">${content}</p>`;
+const verdictBadge = (passed: boolean) => passed ? badge("passed", "Passed") : badge("error", "Failed");
+
+function samples(name: string, failedRows?: FailedRows): Content {
+  if (!failedRows) return;
+  const rows = failedRows.samples.map((row) =>
+    row.map((cell) => html`<span class="mono ${cell === null && "muted"}">${cellText(cell)}</span>`)
+  );
+  return [html`<p>${failedRowsCaption(failedRows)}.</p>`, table(`Rows that break ${name}`, failedRows.columns, rows)];
+}
+
+function driftChart(distribution?: BinShares[]): Content {
+  if (!distribution) return;
+  const charted = new Set(
+    distribution.toSorted((a, b) => instability(b) - instability(a) || b.current - a.current).slice(0, BINS_CHARTED),
+  );
+  const bars = distribution.filter((bin) => charted.has(bin))
+    .map(({ label, baseline, current }) => ({ label: cellText(label), before: baseline, after: current }));
+  const hidden = distribution.length - bars.length;
+  return [
+    pairedBars(["Baseline", "Now"], bars),
+    hidden > 0 && note(`${counted(hidden, "bin")} that moved less are left out.`),
+  ];
+}
+
+function details({ hint, where }: Issue | RuleResult, evidence: Content, label?: string): Content {
+  const place = placeOf(where);
+  return [hint && html`<p>${hint}</p>`, evidence, note((label || place) && [label, label && place && " · ", place])];
+}
+
+function issueLine(issue: Issue): Html {
+  const name = issue.category.replaceAll("_", " ");
+  const hasMore = issue.hint || issue.where.file || issue.failedRows;
+  const more = hasMore && details(issue, samples(name, issue.failedRows));
+  return line({ status: issue.severity, name, text: issueMessage(issue), more, isOpen: issue.severity === "error" });
+}
+
+function ruleLine(rule: RuleResult, runs: ExposeRun[]): Html {
+  const past = runs.flatMap(({ testedAt, rules }) =>
+    rules.filter(({ id }) => id === rule.id).map((earlier) => ({
+      status: statusOf(earlier),
+      label: `${timeText(testedAt)}: ${earlier.passed ? "passed" : "failed"}`,
+    }))
+  );
+  const notes = [
+    expectation(rule),
+    rule.wholeTable && `(${WHOLE_TABLE})`,
+    rule.source === "footer" && "(from the Parquet footer)",
+  ];
+  const evidence = [samples(rule.id, rule.failedRows), driftChart(rule.distribution)];
+  return line({
+    status: statusOf(rule),
+    name: rule.id,
+    text: html`${rule.finding} <span class="muted">${notes.filter(Boolean).join(" ")}</span>`,
+    aside: past.length > 0 && trend(past),
+    more: [
+      rule.description && html`<p>${rule.description}</p>`,
+      details(rule, evidence, `${rule.type} · severity ${rule.severity}`),
+    ],
+    isOpen: !rule.passed,
+  });
+}
+
+function exposeCard(result: ExposeResult, strict: boolean, runs: ExposeRun[] = []): Html {
+  const { exposeId, issues, rules, notMeasured = [] } = result;
+  const isUnjudged = result.rows === undefined && issues.length + rules.length === 0;
+  const verdict = isUnjudged ? badge("skipped", "Not measured") : verdictBadge(passes(result, strict));
+  return card(
+    html`<h3>${exposeId}</h3><span class="muted">${scopeOf(result)}</span><span class="push">${verdict}</span>`,
+    [
+      issues.map(issueLine),
+      rules.toSorted((a, b) => Number(a.passed) - Number(b.passed)).map((rule) => ruleLine(rule, runs)),
+      notMeasured.map(({ id, reason }) =>
+        line({ status: "skipped", name: id, text: html`<span class="muted">Not measured: ${reason}</span>` })
+      ),
+    ],
+  );
+}
+
+function productSection(result: TestResult, index: number, strict: boolean): Content {
+  const { product, exposes, consumes = [] } = result;
+  const history = product && readHistory(product);
+  const issues = result.issues.filter(({ severity }) => severity !== "info");
+  const facts = [
+    product?.contract.id,
+    product?.env && `environment ${product.env}`,
+    exposes.length === 0 && "data not read",
+  ];
+  return [
+    html`<h2 id="product-${index}">${product?.contract.name ?? productName(result)}</h2>`,
+    html`<p class="muted">${facts.filter(Boolean).join(" · ")}</p>`,
+    issues.length > 0 && card(html`<h3>Contract</h3>`, issues.map(issueLine)),
+    exposes.map((expose) => exposeCard(expose, strict, history?.get(expose.exposeId))),
+    consumes.map((upstream) => exposeCard(upstream, strict)),
+  ];
+}
+
+function contents(results: TestResult[], strict: boolean): Html {
+  return card(
+    html`<strong>Products</strong>`,
+    results.map((result, index) => {
+      const { rules, passed, warnings } = tally([result]);
+      const status = !passes(result, strict) ? "error" : warnings > 0 ? "warning" : "passed";
+      const name = html`<a href="#product-${index}">${productName(result)}</a>`;
+      return line({ status, name, text: `${passed} of ${counted(rules, "rule")} passed` });
+    }),
+  );
+}
+
+/** One offline page: the verdicts, the rows behind failures, drift charts and each rule's recent history. */
+export function testHtml(results: TestResult[], strict: boolean): string {
+  const { rules, passed, errors, warnings, notMeasured, seconds } = tally(results);
+  const isPass = results.every((result) => passes(result, strict));
+  const verdict = isPass ? "The data test passed" : "The data test failed";
+  const subject = results.length === 1 ? productName(results[0]) : counted(results.length, "product");
+  const facts = [subject, timeText(results[0].startedAt.toISOString()), formatSeconds(seconds), strict && "strict"];
+  return page({
+    title: `${isPass ? "Passed" : "Failed"}: ${subject}`,
+    header: html`<span class="muted">Test report</span>`,
+    styles: STYLES,
+    body: [
+      html`<h1><span aria-hidden="true">${statusMark(isPass ? "passed" : "error")}</span>${verdict}</h1>`,
+      html`<p class="muted">${facts.filter(Boolean).join(" · ")}</p>`,
+      stats([
+        { label: "Rules passed", value: `${passed} of ${rules}`, status: rules > 0 && passed === rules && "passed" },
+        { label: "Errors", value: errors, status: errors > 0 && "error" },
+        { label: "Warnings", value: warnings, status: warnings > 0 && "warning" },
+        { label: "Not measured", value: notMeasured },
+      ]),
+      html`<label class="muted"><input type="checkbox" id="problems"> Show only problems</label>`,
+      results.length > 1 && contents(results, strict),
+      results.map((result, index) => productSection(result, index, strict)),
+    ],
+  });
+}

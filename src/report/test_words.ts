@@ -1,0 +1,70 @@
+// The phrases that every form of the test report shares.
+import { shown } from "../base/files.ts";
+import { counted } from "../base/words.ts";
+import type { Cell } from "../engine/engine.ts";
+import {
+  type ExposeResult,
+  type FailedRows,
+  type Issue,
+  type RuleResult,
+  type TestResult,
+  weightOf,
+} from "../quality/results.ts";
+import { aligned, type Status } from "./style.ts";
+
+export function productName({ product, file }: TestResult): string {
+  return product?.contract.id ?? shown(file);
+}
+
+export function statusOf(rule: Pick<RuleResult, "passed" | "severity">): Status {
+  return rule.passed ? "passed" : weightOf(rule);
+}
+
+export function issueMessage({ category, message, expected, actual }: Issue): string {
+  return category === "type_mismatch" && expected ? `${message}: declared ${expected}, found ${actual}` : message;
+}
+
+/** What a failed rule wanted, unless its finding says so already. */
+export function expectation({ expected, finding }: RuleResult): string | undefined {
+  const isNews = expected && /^([<>=!]|[\d.]+$)/.test(expected) && !/satisfy|allowed is/.test(finding);
+  return isNews ? `(expected ${expected})` : undefined;
+}
+
+/** What was tested of an expose. */
+export function scopeOf({ rows, slice, judgedBy }: ExposeResult): string {
+  if (rows === undefined) return judgedBy ?? "not read";
+  return counted(rows, "row") + (slice === undefined ? "" : ` where ${slice}`);
+}
+
+export const WHOLE_TABLE = "whole table, not the slice";
+
+export function failedRowsCaption({ count, samples, file }: FailedRows): string {
+  const caption = `${counted(count, "row")} ${count === 1 ? "breaks" : "break"} it`;
+  return caption + (count > samples.length ? `; the first ${samples.length} are shown` : "") +
+    (file ? `; written to ${shown(file)}` : "");
+}
+
+/** A value on one line. Text that would be invisible, or look like a null, is quoted. */
+export function cellText(cell: Cell): string {
+  if (cell === null) return "NULL";
+  return typeof cell === "string" && !/^$|^\s|\s$|\p{Cc}|^NULL$/u.test(cell) ? cell : JSON.stringify(cell);
+}
+
+/** The caption, the column names, and the samples. */
+export function failedRowsLines(failedRows: FailedRows): string[] {
+  const rows = [failedRows.columns, ...failedRows.samples].map((row) => row.map(cellText));
+  return [`${failedRowsCaption(failedRows)}:`, ...aligned(rows, "  ")];
+}
+
+/** All that there is to say of a failure, in plain lines. */
+export function detailLines(finding: Issue | RuleResult): string[] {
+  const { message, expected, actual, hint, failedRows } = finding;
+  return [
+    message,
+    ...expected === undefined ? [] : [`expected: ${expected}`],
+    ...actual === undefined ? [] : [`actual: ${actual}`],
+    ..."wholeTable" in finding && finding.wholeTable ? [`judged on the ${WHOLE_TABLE}`] : [],
+    ...hint ? [hint] : [],
+    ...failedRows ? failedRowsLines(failedRows) : [],
+  ];
+}
