@@ -1,6 +1,6 @@
-import { isGating, type Issue, type RuleResult, sectionsOf, type TestResult } from "../quality/results.ts";
+import { isGating, type Issue, type RuleResult, sectionsOf, tally, type TestResult } from "../quality/results.ts";
 // HTML and XML escape text alike. Under another name, the formatter leaves these templates alone.
-import { type Html, html as xml } from "./html/html.ts";
+import { type Html, html as escaped } from "./html/html.ts";
 import { detailLines, productName, scopeOf } from "./test_words.ts";
 
 interface Case {
@@ -61,37 +61,31 @@ function caseXml({ classname, name, findings, skipped, note }: Case, strict: boo
   const [first] = gating;
   const type = first && ("category" in first ? "AssertionError" : `DataQualityFailure[${first.severity}]`);
   const children = [
-    skipped && xml`
-      <skipped message="${skipped}" />
-    `,
-    first && xml`<failure message="${first.message}" type="${type}">${describe(gating)}</failure>`,
-    output && xml`<system-out>${output}</system-out>`,
+    skipped && escaped`<skipped message="${skipped}"/>`,
+    first && escaped`<failure message="${first.message}" type="${type}">${describe(gating)}</failure>`,
+    output && escaped`<system-out>${output}</system-out>`,
   ];
-  return xml`
-    <testcase classname="${classname}" name="${name}" time="0.000">${children}</testcase>\\n
-  `;
+  return escaped`  <testcase classname="${classname}" name="${name}" time="0.000">${children}</testcase>\n`;
+}
+
+function totals(cases: Case[], seconds: number, strict: boolean): Html {
+  const failures = cases.filter(({ findings }) => findings.some((finding) => isGating(finding, strict))).length;
+  return escaped`tests="${cases.length}" failures="${failures}" errors="0" time="${seconds.toFixed(3)}"`;
+}
+
+function suiteXml(result: TestResult, strict: boolean, name = `fluid-test:${productName(result)}`): Html {
+  const cases = casesOf(result);
+  const skipped = cases.filter(({ skipped }) => skipped).length;
+  const timestamp = result.startedAt.toISOString().slice(0, 19);
+  const counts = escaped`${totals(cases, result.seconds, strict)} skipped="${skipped}"`;
+  const children = cases.map((one) => caseXml(one, strict));
+  return escaped`<testsuite name="${name}" ${counts} timestamp="${timestamp}">\n${children}</testsuite>\n`;
 }
 
 /** A `testsuite` for one product; for several, `testsuites`. Only what fails the run is a failure. */
 export function testJunit(results: TestResult[], strict: boolean, suiteName?: string): string {
-  const totals = (cases: Case[], seconds: number) => {
-    const failures = cases.filter(({ findings }) => findings.some((finding) => isGating(finding, strict))).length;
-    return xml`tests="${cases.length}" failures="${failures}" errors="0" time="${seconds.toFixed(3)}"`;
-  };
-  const all = results.map(casesOf);
-  const suites = results.map((result, index) => {
-    const cases = all[index];
-    const name = suiteName ?? `fluid-test:${productName(result)}`;
-    const skipped = cases.filter(({ skipped }) => skipped).length;
-    const timestamp = result.startedAt.toISOString().slice(0, 19);
-    const attributes = xml`name="${name}" ${
-      totals(cases, result.seconds)
-    } skipped="${skipped}" timestamp="${timestamp}"`;
-    return xml`<testsuite ${attributes}>\n${cases.map((one) => caseXml(one, strict))}</testsuite>\n`;
-  });
-  const seconds = results.reduce((total, { seconds }) => total + seconds, 0);
-  const root = suites.length === 1
-    ? suites[0]
-    : xml`<testsuites name="fluid-test" ${totals(all.flat(), seconds)}>\n${suites}</testsuites>`;
+  const suites = results.map((result) => suiteXml(result, strict, suiteName));
+  const counts = () => totals(results.flatMap(casesOf), tally(results).seconds, strict);
+  const root = suites.length === 1 ? suites[0] : escaped`<testsuites ${counts()}>\n${suites}</testsuites>`;
   return `<?xml version="1.0" encoding="UTF-8"?>\n${root.markup.trimEnd()}`;
 }

@@ -37,7 +37,7 @@ const PARSERS: Record<string, Parser> = {
       const hint = 'Write bounds such as ">= 0 and < 100", "0..100" or "[2020-01-01, 2030-01-01)".';
       throw new Unevaluable(`Rule '${rule.id}' has a range that cannot be read: '${constraint}'`, hint);
     }
-    return everyValue(rule, `are outside ${constraint}`, (column) => {
+    return everyValue(rule, `are not in the range ${constraint}`, (column) => {
       const misfit = limits.find(({ isTime }) => !(isTime ? isTemporal : isNumeric)(column.family));
       if (!misfit) return within(column, limits);
       throw cannotExecute(rule, `'${column.name}' is ${column.type}, not a ${misfit.isTime ? "date" : "number"}`);

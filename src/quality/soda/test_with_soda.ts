@@ -6,7 +6,7 @@ import { makeFolder, remove, scratchFolder, writeText } from "../../base/files.t
 import type { ProductExpose } from "../../contract/model.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { PrivateColumns } from "../privacy.ts";
-import type { ExposeResult, Issue } from "../results.ts";
+import { type ExposeResult, type Issue, weightOf } from "../results.ts";
 import { cannotExecute, NotMeasured, reasonFor, Unevaluable } from "../rule.ts";
 import { type Parsed, parseRules } from "../rules/mod.ts";
 import { unread } from "../test_expose.ts";
@@ -71,7 +71,9 @@ export class SodaEngine {
     const outcomes = list.map(({ rule }, index): Outcome => {
       const checks = rendered[index];
       if (checks instanceof NotMeasured) return checks;
+      // A rule that Soda did not judge fails the run, whatever its severity.
       const gate = (message: string) =>
+        weightOf(rule) === "error" ||
         issues.push({ severity: "error", category: "soda", message, where: rule.where() });
       if (checks instanceof Unevaluable) {
         this.unmapped.push({ expose: exposeId, rule_id: rule.id, rule_type: rule.type, reason: checks.message });
