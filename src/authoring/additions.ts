@@ -2,7 +2,7 @@
 import { plainDecimal } from "../base/decimal.ts";
 import { usageError } from "../base/diagnostic.ts";
 import { named, suggestChoice } from "../base/words.ts";
-import { describeAllowedValues, splitValues } from "../contract/allowed_values.ts";
+import { describeAllowedValues, listedValues } from "../contract/allowed_values.ts";
 import { isoFromShorthand } from "../contract/duration.ts";
 import { columnsOf, type Contract, type Expose, isPersonal } from "../contract/model.ts";
 import type { Key, Tree } from "../contract/origins.ts";
@@ -139,7 +139,7 @@ function ruleFrom(options: Options) {
   if (values !== undefined && /valid values:/i.test(description ?? "")) {
     throw usageError("usage", "Give the valid values in --values or in --description, not in both");
   }
-  const list = values === undefined ? undefined : describeAllowedValues(selector ?? "The", splitValues(values));
+  const list = values === undefined ? undefined : describeAllowedValues(selector ?? "The", listedValues(values));
   return {
     id,
     type,

@@ -1,16 +1,15 @@
-// The contract format has no key for a valid_values rule's list, so the list lives in the rule's description.
+// A value is quoted, or runs to a comma. In a sentence, a full stop before a space ends the list, so `1.10` is whole.
+const QUOTED = String.raw`"((?:[^"]|"")*)"|'((?:[^']|'')*)'`;
+const IN_SENTENCE = new RegExp(String.raw`\s*(?:${QUOTED}|((?:[^,.]|\.(?!\s|$))*))\s*(,|\.(?=\s|$)|$)`, "y");
+const ON_ITS_OWN = new RegExp(String.raw`\s*(?:${QUOTED}|([^,]*))\s*(,|$)`, "y");
 
-// A value is quoted, or runs to a comma. A full stop ends the list only at the end of a sentence, so `1.10` is whole.
-const VALUE = /\s*(?:"((?:[^"]|"")*)"|'((?:[^']|'')*)'|((?:[^,.]|\.(?!\s|$))*))\s*(,|\.(?=\s|$)|$)/y;
-
-/** The list in a description such as `status valid values: paid, refunded.` */
-export function allowedValues(description = ""): string[] {
-  const marker = /(^|\s)valid values:/i.exec(description);
-  if (!marker) return [];
+/** The values at the start of a text such as `paid, "on hold, unpaid", 1.10`. */
+export function listedValues(text: string, { inSentence = false } = {}): string[] {
+  const pattern = inSentence ? IN_SENTENCE : ON_ITS_OWN;
   const values: string[] = [];
-  VALUE.lastIndex = marker.index + marker[0].length;
+  pattern.lastIndex = 0;
   for (let end = ","; end === ",";) {
-    const [, doubleQuoted, singleQuoted, bare, separator] = VALUE.exec(description)!;
+    const [, doubleQuoted, singleQuoted, bare, separator] = pattern.exec(text)!;
     const value = doubleQuoted?.replaceAll('""', '"') ?? singleQuoted?.replaceAll("''", "'") ??
       (bare.trim() || undefined);
     if (value !== undefined) values.push(value);
@@ -19,17 +18,16 @@ export function allowedValues(description = ""): string[] {
   return values;
 }
 
-/** The values in a list such as `paid, "on hold, unpaid"`. */
-export function splitValues(list: string): string[] {
-  const items = list.match(/\s*"(?:[^"]|"")*"\s*(?=,|$)|[^,]+/g) ?? [];
-  return items.map((item) => item.trim()).filter(Boolean)
-    .map((item) => /^".*"$/s.test(item) ? item.slice(1, -1).replaceAll('""', '"') : item);
-}
-
 /** The description from which `allowedValues` reads these values back. */
 export function describeAllowedValues(column: string, values: string[]): string {
   const written = values.map((value) =>
     /^[^\s"',.]([^,.]|\.\w)*(?<!\s)$/.test(value) ? value : `"${value.replaceAll('"', '""')}"`
   );
   return `${/valid values:/i.test(column) ? "The" : column} valid values: ${written.join(", ")}.`;
+}
+
+/** The list in a description such as `status valid values: paid, refunded.` */
+export function allowedValues(description = ""): string[] {
+  const marker = /(^|\s)valid values:/i.exec(description);
+  return marker ? listedValues(description.slice(marker.index + marker[0].length), { inSentence: true }) : [];
 }

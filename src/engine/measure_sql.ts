@@ -87,6 +87,7 @@ export function measureSql(dialect: Dialect, measure: Measure): string {
 export async function measureByQuery(
   table: Pick<Table, "sql" | "dialect" | "query">,
   measures: Measure[],
+  sqlOf = (measure: Measure) => measureSql(table.dialect, measure),
 ): Promise<Answer[]> {
   const source = sourceSql(table, measures.map(({ where }) => where));
   async function ask(aggregates: string[]): Promise<Answer[]> {
@@ -102,7 +103,7 @@ export async function measureByQuery(
       return [...await ask(aggregates.slice(0, half)), ...await ask(aggregates.slice(half))];
     }
   }
-  const wanted = measures.map((measure) => measureSql(table.dialect, measure));
+  const wanted = measures.map((measure) => sqlOf(measure));
   const unique = [...new Set(wanted)];
   const answers = new Map((await ask(unique)).map((answer, index) => [unique[index], answer]));
   return wanted.map((aggregate) => answers.get(aggregate)!);

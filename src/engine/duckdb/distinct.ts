@@ -1,64 +1,84 @@
 // Distinct hashes prove distinct values. Equal hashes prove nothing, so those rows are compared by value.
-import duckdb from "@duckdb/node-bindings";
 import type { Relation } from "../engine.ts";
 import { predicateSql } from "../measure_sql.ts";
 import type { Measure } from "../measures.ts";
 import { duckdbDialect, quoted } from "./dialect.ts";
-import { HashPartitions } from "./hash_partitions.ts";
+import { HashSink } from "./hash_sink.ts";
 import { hashBudget } from "./memory.ts";
 import type { Session } from "./session.ts";
 
 export type DistinctMeasure = Extract<Measure, { of: "distinct" }>;
 
 /** Past this many repeated values, comparing them costs about as much as DuckDB's own count. */
-const MAX_REPEATED = 100_000;
+const MAX_REPEATED = 2_000_000;
 
-function collect(db: Session, select: string, expected: number): Promise<HashPartitions> {
-  return db.attempt(async (connection) => {
-    const hashes = new HashPartitions(expected);
-    const result = await connection.stream(select);
-    let chunk = await result.fetchChunk();
-    while (chunk && chunk.rowCount > 0) {
-      const next = result.fetchChunk();
-      const bytes = duckdb.vector_get_data(duckdb.data_chunk_get_vector(chunk.chunk, 0), chunk.rowCount * 8);
-      hashes.add(new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4));
-      chunk = await next;
-    }
-    return hashes;
-  });
-}
+/** Counts the distinct values of one key. Its answers are undefined where too many repeat for hashing to pay. */
+export class HashedKey {
+  readonly #names: string;
+  readonly #hash: string;
+  readonly #condition: string;
 
-/** Counts distinct values among about `rows` rows, or gives undefined if too many repeat for hashing to pay. */
-export async function countDistinctByHash(
-  db: Session,
-  table: Relation,
-  { columns, where }: DistinctMeasure,
-  rows: number,
-  { hashOf = (names: string) => `hash(${names})`, budget = hashBudget() } = {},
-): Promise<number | undefined> {
-  const names = columns.map((column) => quoted(column.name));
-  const hash = hashOf(names.join(", "));
-  const conditions = [
-    ...names.map((name) => `${name} IS NOT NULL`),
-    ...where ? [predicateSql(duckdbDialect, where)] : [],
-  ];
-  const source = `FROM ${table.sql} WHERE ${conditions.join(" AND ")}`;
-
-  const passes = Math.max(1, Math.ceil(rows * 8 / budget));
-  const repeated: bigint[] = [];
-  let values = 0;
-  for (let pass = 0; pass < passes; pass++) {
-    const share = passes > 1 ? ` AND ${hash} % ${passes} = ${pass}` : "";
-    const hashes = await collect(db, `SELECT ${hash} ${source}${share}`, rows / passes);
-    const found = hashes.repeated(MAX_REPEATED - repeated.length);
-    if (!found) return undefined;
-    for (const value of found) repeated.push(value);
-    values += hashes.count;
+  constructor(
+    private readonly db: Session,
+    private readonly table: Relation,
+    { columns, where }: DistinctMeasure,
+    hashOf = (names: string) => `hash(${names})`,
+  ) {
+    const names = columns.map((column) => quoted(column.name));
+    this.#names = names.join(", ");
+    this.#hash = hashOf(this.#names);
+    this.#condition = [
+      ...names.map((name) => `${name} IS NOT NULL`),
+      ...where ? [predicateSql(duckdbDialect, where)] : [],
+    ].join(" AND ");
   }
-  if (repeated.length === 0) return values;
 
-  const suspects = `SELECT CAST(unnest(string_split('${repeated.join(" ")}', ' ')) AS UBIGINT)`;
-  const groups = `SELECT count(*) AS copies ${source} AND ${hash} IN (${suspects}) GROUP BY ${names.join(", ")}`;
-  const { rows: [[surplus]] } = await db.query(`SELECT sum(copies - 1) FROM (${groups})`);
-  return values - Number(surplus);
+  /** The aggregate to add to another query, which counts the key's values as it fills the sink. */
+  aggregate(sink: HashSink): string {
+    return sink.aggregate(this.#hash, this.#condition);
+  }
+
+  /** The count after such a query. If the sink could not keep all of the `values`, the key gets passes of its own. */
+  async countFrom(sink: HashSink, values: number): Promise<number | undefined> {
+    const hashes = sink.hashes(values);
+    const repeated = hashes?.repeated(MAX_REPEATED);
+    sink[Symbol.dispose]();
+    if (!hashes) return await this.countInPasses(values);
+    return repeated && values - await this.#surplus(repeated);
+  }
+
+  /** Reads the key as many times as it takes for each pass's share of about `rows` hashes to fit the budget. */
+  async countInPasses(rows: number, budget = hashBudget()): Promise<number | undefined> {
+    const passes = Math.max(1, Math.ceil(rows * 8 / budget));
+    let repeated: bigint[] = [];
+    let values = 0;
+    for (let pass = 0; pass < passes; pass++) {
+      // Only a key of few values crowds one pass, and DuckDB counts those easily.
+      using sink = new HashSink(this.db, rows / passes, rows / passes * 1.5 + 1000);
+      const aggregate = sink.aggregate(this.#hash, `${this.#condition} AND ${this.#hash} % ${passes} = ${pass}`);
+      const counted = Number((await this.db.query(`SELECT ${aggregate} FROM ${this.table.sql}`)).rows[0][0]);
+      const found = sink.hashes(counted)?.repeated(MAX_REPEATED - repeated.length);
+      if (!found) return undefined;
+      repeated = repeated.concat(found);
+      values += counted;
+    }
+    return values - await this.#surplus(repeated);
+  }
+
+  /** How many rows with these hashes truly repeat an earlier value. */
+  async #surplus(hashes: bigint[]): Promise<number> {
+    if (hashes.length === 0) return 0;
+    await this.db.run("CREATE OR REPLACE TEMP TABLE fluid_repeated (hash UBIGINT)");
+    const appender = await this.db.connection.createAppender("fluid_repeated", "main", "temp");
+    for (const hash of hashes) {
+      appender.appendUBigInt(hash);
+      appender.endRow();
+    }
+    appender.closeSync();
+    const suspects = `FROM ${this.table.sql} WHERE ${this.#condition} AND ${this.#hash} IN (FROM fluid_repeated)`;
+    const { rows } = await this.db.query(
+      `SELECT sum(copies - 1) FROM (SELECT count(*) AS copies ${suspects} GROUP BY ${this.#names})`,
+    );
+    return Number(rows[0][0]);
+  }
 }

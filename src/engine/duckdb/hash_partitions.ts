@@ -3,7 +3,6 @@ const HASHES_PER_PARTITION = 32_768;
 
 /** Collects 64-bit hashes, each as two 32-bit words, and finds those that occur more than once. */
 export class HashPartitions {
-  count = 0;
   readonly #partitions: Uint32Array[];
   readonly #lengths: Uint32Array;
 
@@ -28,38 +27,49 @@ export class HashPartitions {
       partition[length + 1] = words[at + 1];
       lengths[index] = length + 2;
     }
-    this.count += words.length / 2;
   }
 
-  /** The repeated hashes, or undefined as soon as there are more than `limit`. It frees the partitions. */
-  repeated(limit: number): Set<bigint> | undefined {
-    const repeated = new Set<bigint>();
-    const slots = new Uint32Array(2 ** Math.ceil(Math.log2(Math.max(...this.#lengths, 1) * 2)));
-    try {
-      for (const [index, partition] of this.#partitions.entries()) {
-        if (!probe(partition, this.#lengths[index], slots.fill(0), repeated, limit)) return undefined;
-      }
-      return repeated;
-    } finally {
-      for (const partition of this.#partitions) (partition.buffer as ArrayBuffer).transfer(0);
+  /** The repeated hashes, or undefined as soon as there are more than `limit`. */
+  repeated(limit: number): bigint[] | undefined {
+    const repeated: bigint[] = [];
+    // A partition that is far above the average holds copies of a few values, which take one slot each.
+    const average = this.#lengths.reduce((total, length) => total + length, 0) / this.#lengths.length;
+    const slots = new Int32Array(
+      2 ** Math.ceil(Math.log2(Math.min(Math.max(...this.#lengths), 2 * average + 2048) * 2 + 2)),
+    );
+    for (const [index, partition] of this.#partitions.entries()) {
+      if (!probe(partition, this.#lengths[index], slots.fill(0), repeated) || repeated.length > limit) return undefined;
     }
+    return repeated;
+  }
+
+  /** Gives the memory back now, rather than at the next garbage collection. */
+  free(): void {
+    for (const partition of this.#partitions.splice(0)) (partition.buffer as ArrayBuffer).transfer(0);
   }
 }
 
-/** Open addressing. A slot holds the position just past a hash's words, or 0. */
-function probe(words: Uint32Array, length: number, slots: Uint32Array, repeated: Set<bigint>, limit: number): boolean {
+/**
+ * Open addressing. A slot holds 0, or the position just past a hash's words, negated once that is known to repeat.
+ * It gives up, returning false, if the slots become crowded.
+ */
+function probe(words: Uint32Array, length: number, slots: Int32Array, repeated: bigint[]): boolean {
   const mask = slots.length - 1;
+  let room = slots.length >> 1;
   for (let at = 0; at < length; at += 2) {
     const low = words[at];
     const high = words[at + 1];
     for (let slot = (low >>> 8 ^ high >>> 10) & mask;; slot = slot + 1 & mask) {
       const other = slots[slot];
       if (other === 0) {
+        if (room-- === 0) return false;
         slots[slot] = at + 2;
         break;
       }
-      if (words[other - 2] === low && words[other - 1] === high) {
-        if (repeated.add(BigInt(high) << 32n | BigInt(low)).size > limit) return false;
+      const end = Math.abs(other);
+      if (words[end - 2] === low && words[end - 1] === high) {
+        if (other > 0) repeated.push(BigInt(high) << 32n | BigInt(low));
+        slots[slot] = -end;
         break;
       }
     }

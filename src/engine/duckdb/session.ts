@@ -75,19 +75,23 @@ export class Session implements Disposable {
   readonly #cancellation: Disposable;
   #views = 0;
 
-  private constructor(readonly connection: DuckDBConnection, private readonly ownInstance?: DuckDBInstance) {
+  private constructor(
+    readonly connection: DuckDBConnection,
+    readonly database: DuckDBInstance,
+    private readonly ownsDatabase = false,
+  ) {
     this.#cancellation = cancelOnInterrupt(() => Promise.resolve(connection.interrupt()));
   }
 
   /** `isolated` gives the session a database of its own, whose memory is freed with it. */
   static async open(sandbox: Sandbox = {}, { isolated = false } = {}): Promise<Session> {
     const instance = await (isolated ? createInstance(sandbox) : sharedInstance(sandbox));
-    return new Session(await instance.connect(), isolated ? instance : undefined);
+    return new Session(await instance.connect(), instance, isolated);
   }
 
   /** Another connection to an isolated session's database, for work that runs beside it. */
   async sibling(): Promise<Session> {
-    return new Session(await this.ownInstance!.connect());
+    return new Session(await this.database.connect(), this.database);
   }
 
   onFailure(handler: FailureHandler): void {
@@ -176,6 +180,6 @@ export class Session implements Disposable {
   [Symbol.dispose](): void {
     this.#cancellation[Symbol.dispose]();
     this.connection.closeSync();
-    this.ownInstance?.closeSync();
+    if (this.ownsDatabase) this.database.closeSync();
   }
 }

@@ -4,9 +4,11 @@ import * as fc from "fast-check";
 import { scratchFolder } from "../../base/files.ts";
 import { measureByQuery } from "../measure_sql.ts";
 import { duckdbDialect, literal } from "./dialect.ts";
-import { countDistinctByHash } from "./distinct.ts";
+import { HashedKey } from "./distinct.ts";
 import { answerFromFooters } from "./footers.ts";
 import { HashPartitions } from "./hash_partitions.ts";
+import { readExpose } from "./engine.ts";
+import { FileTable } from "./table.ts";
 import { Session } from "./session.ts";
 
 const instants = fc.date({ min: new Date("0001-01-01"), max: new Date("9999-01-01"), noInvalidDate: true }).map((
@@ -77,9 +79,9 @@ Deno.test("hashed distinct counts are exact, even when hashes collide or take se
       });
       const measure = { of: "distinct", columns: isComposite ? relation.columns : [column] };
       const expected = Number((await plain([measure]))[0].value);
-      assert.equal(await countDistinctByHash(db, relation, measure, 20), expected);
-      const colliding = { hashOf: (names) => `(hash(${names}) % 3)::UBIGINT`, budget: 64 };
-      assert.equal(await countDistinctByHash(db, relation, measure, 20, colliding), expected);
+      assert.equal(await new HashedKey(db, relation, measure).countInPasses(20), expected);
+      const colliding = new HashedKey(db, relation, measure, (names) => `(hash(${names}) % 3)::UBIGINT`);
+      assert.equal(await colliding.countInPasses(20, 64), expected);
     }),
     { seed: 2, numRuns: 60 },
   );
@@ -95,10 +97,40 @@ Deno.test("partitions find exactly the repeated hashes, whatever size they expec
       const partitions = new HashPartitions(expected);
       partitions.add(new Uint32Array(BigUint64Array.from(values).buffer));
       assert.deepEqual(
-        partitions.repeated(Infinity),
-        new Set(values.filter((value, index) => values.indexOf(value) < index)),
+        partitions.repeated(Infinity).sort(),
+        [...new Set(values.filter((value, index) => values.indexOf(value) < index))].sort(),
       );
     }),
     { seed: 3 },
   );
 });
+
+for (const format of ["parquet", "csv"]) {
+  Deno.test(`a batch on a large ${format} file gets the answers of plain SQL`, async () => {
+    const db = await Session.open();
+    const file = `${scratchFolder()}/large.${format}`;
+    await db.run(`COPY (
+      SELECT md5(i::VARCHAR) AS key, nullif(i % 140001, 7) AS id, ['a', 'b', NULL, 'z'][1 + i % 3 + (i = 131072)::INT] AS kind
+      FROM range(150000) t(i)) TO '${file}'`);
+    const source = { files: [file], format, declared: [] };
+    await using table = new FileTable(db, await readExpose(db, source), source);
+    const [key, id, kind] = table.columns;
+    const isUnknown = { is: "not", of: { is: "oneOf", column: kind, values: ["a", "b"] } };
+    const measures = [
+      ...[[key], [id], [kind], [id, kind], [key]].map((columns) => ({ of: "distinct", columns })),
+      { of: "distinct", columns: [id], where: { is: "compare", column: id, operator: "<", value: "9000" } },
+      ...["nonNull", "min", "max"].map((of) => ({ of, column: id })),
+      { of: "rows", where: isUnknown },
+    ];
+    const values = (answers) => answers.map(({ value }) => value);
+    const expected = values(await measureByQuery(table, measures));
+    assert.deepEqual([expected[0], expected.at(-1)], ["150000", "1"]);
+    assert.deepEqual(values(await table.measure(measures)), expected);
+    // A measure that fails makes the engine run parts of the query again.
+    const answers = await table.measure([...measures, {
+      of: "rows",
+      where: { is: "sql", sql: "CASE WHEN id = 140000 THEN error('x') END" },
+    }]);
+    assert.deepEqual(values(answers), [...expected, undefined]);
+  });
+}

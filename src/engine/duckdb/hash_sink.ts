@@ -1,0 +1,65 @@
+// A SQL function that hands its hashes to JavaScript, so that uniqueness rides along with any other scan.
+import duckdb from "@duckdb/node-bindings";
+import { HashPartitions } from "./hash_partitions.ts";
+import type { Session } from "./session.ts";
+
+const FUNCTION = "fluid_collect_hash";
+
+const sinks = new Map<number, HashSink>();
+const equipped = new WeakSet<object>();
+let nextId = 0;
+
+function words(chunk: duckdb.DataChunk, column: number, bytes: number): Uint32Array {
+  const data = duckdb.vector_get_data(duckdb.data_chunk_get_vector(chunk, column), bytes);
+  return new Uint32Array(data.buffer, data.byteOffset, bytes / 4);
+}
+
+function register({ connection }: Session): void {
+  const collect = duckdb.create_scalar_function();
+  duckdb.scalar_function_set_name(collect, FUNCTION);
+  for (const type of [duckdb.Type.INTEGER, duckdb.Type.UBIGINT]) {
+    duckdb.scalar_function_add_parameter(collect, duckdb.create_logical_type(type));
+  }
+  duckdb.scalar_function_set_return_type(collect, duckdb.create_logical_type(duckdb.Type.BOOLEAN));
+  duckdb.scalar_function_set_volatile(collect);
+  duckdb.scalar_function_set_function(collect, (_info, chunk) => {
+    const rows = duckdb.data_chunk_get_size(chunk);
+    if (rows > 0) sinks.get(words(chunk, 0, 4)[0])?.receive(words(chunk, 1, rows * 8));
+  });
+  duckdb.register_scalar_function((connection as unknown as { connection: duckdb.Connection }).connection, collect);
+}
+
+/** Receives the hashes of one key during one query. */
+export class HashSink implements Disposable {
+  readonly #id = nextId++;
+  readonly #hashes: HashPartitions;
+  #received = 0;
+
+  /** It keeps at most `capacity` hashes, of about `expected`. */
+  constructor(db: Session, expected: number, private readonly capacity = Infinity) {
+    if (!equipped.has(db.database)) register(db);
+    equipped.add(db.database);
+    this.#hashes = new HashPartitions(Math.min(expected, capacity));
+    sinks.set(this.#id, this);
+  }
+
+  /** An aggregate that sends the hash of each row satisfying the condition, and counts those rows. */
+  aggregate(hash: string, condition: string): string {
+    return `count(CASE WHEN ${condition} THEN ${FUNCTION}(${this.#id}, ${hash}) END)`;
+  }
+
+  receive(hashes: Uint32Array): void {
+    this.#received += hashes.length / 2;
+    if (this.#received <= this.capacity) this.#hashes.add(hashes);
+  }
+
+  /** The hashes, if each of the `counted` rows was kept exactly once. A query that was run twice sends them twice. */
+  hashes(counted: number): HashPartitions | undefined {
+    return this.#received === counted && counted <= this.capacity ? this.#hashes : undefined;
+  }
+
+  [Symbol.dispose](): void {
+    sinks.delete(this.#id);
+    this.#hashes.free();
+  }
+}
