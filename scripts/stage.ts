@@ -2,6 +2,7 @@
 import { build, type Plugin } from "esbuild";
 import { createHash } from "node:crypto";
 import { cpSync, readdirSync, rmSync } from "node:fs";
+import { builtinModules } from "node:module";
 import { basename, join } from "node:path";
 import { capture, exec, ROOT } from "./project.ts";
 
@@ -53,6 +54,17 @@ const patheWithoutProcess: Plugin = {
   },
 };
 
+/** Without a package.json, Deno knows Node's modules only by their `node:` names. `require` takes either. */
+const prefixedBuiltins: Plugin = {
+  name: "prefixed-builtins",
+  setup({ onResolve }) {
+    onResolve(
+      { filter: new RegExp(`^(${builtinModules.filter((name) => !name.includes(":")).join("|")})$`) },
+      ({ path }) => ({ path: `node:${path}`, external: true }),
+    );
+  },
+};
+
 export async function bundle(folder: string): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
   const source = filesUnder(join(ROOT, "src")).filter((file) => !file.endsWith("_test.ts"));
@@ -67,7 +79,7 @@ export async function bundle(folder: string): Promise<void> {
     mainFields: ["module", "main"],
     target: "esnext",
     minify: true,
-    plugins: [addonBesideProgram, patheWithoutProcess],
+    plugins: [addonBesideProgram, patheWithoutProcess, prefixedBuiltins],
     define: { FLUID_BUILD: JSON.stringify(hashFiles([...source, join(ROOT, "deno.lock")])) },
     // Importing any of Node's modules costs about 10 ms, so CommonJS packages get them only when they ask.
     banner: {
