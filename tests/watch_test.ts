@@ -16,7 +16,7 @@ Deno.test("a change reruns what it affects, and no more", async () => {
   assert.deepEqual([broken.cycle, broken.ok, broken.failing, broken.changed], [2, false, ["order_id_unique"], [
     ORDERS,
   ]]);
-  assert.deepEqual([broken.built.sort(), broken.broke], [[BRONZE, SILVER], [`${BRONZE}: order_id_unique`]]);
+  assert.deepEqual([broken.built.sort(), broken.broke], [[BRONZE, SILVER], ["order_id_unique"]]);
 
   const file = "order_summary/contract.fluid.yaml";
   const ruleEdit = await watching.after(() =>
@@ -26,7 +26,7 @@ Deno.test("a change reruns what it affects, and no more", async () => {
   assert.deepEqual(ruleEdit.failing.sort(), ["has_rows", "order_id_unique"]);
 
   const mended = await watching.after(() => box.replace(ORDERS, clean));
-  assert.deepEqual([mended.cycle, mended.recovered], [4, [`${BRONZE}: order_id_unique`]]);
+  assert.deepEqual([mended.cycle, mended.recovered], [4, ["order_id_unique"]]);
   await watching.staysQuiet();
 });
 

@@ -41,7 +41,7 @@ function* verdictsOf(state: ProductState): Iterable<[string, string, boolean]> {
   }
   for (const { exposeId, issues } of state.test?.exposes ?? []) {
     yield verdict(
-      `data of ${exposeId}`,
+      `data ${exposeId}`,
       !issues.some(({ severity }) => severity === "error"),
     );
   }
