@@ -14,9 +14,9 @@ import { FileTable } from "./table.ts";
 /** A session that can reach the product's folders and these sources, and nothing else. */
 export async function openSession(product: Product, sources: FileSource[]): Promise<Session> {
   const folders = allowedFolders(product);
-  const files = sources.flatMap((source) => source.files).filter((file) =>
-    ![...folders, scratchFolder()].some((folder) => isInside(file, folder))
-  );
+  // DuckDB checks a name before it expands it, so a file's name as an escaped glob must be allowed too.
+  const files = sources.flatMap((source) => source.files).flatMap((file) => [file, file.replace(/[[*?]/g, "[$&]")])
+    .filter((file) => ![...folders, scratchFolder()].some((folder) => isInside(file, folder)));
   const db = await Session.open({ folders, files });
   db.holdsPersonalData = sources.some((source) => source.declared.some(isPersonal));
   return db;
