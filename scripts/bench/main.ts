@@ -1,6 +1,7 @@
 // deno task bench [--only PATTERN] [--peers PATTERN] [--rows N] [--rounds N]
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { ownWork } from "./own_work.ts";
 import { type Timing, WORK, write } from "./race.ts";
 import { sideBySide } from "./side_by_side.ts";
 
@@ -15,7 +16,7 @@ const { values } = parseArgs({
 });
 const [rows, rounds] = [Number(values.rows), Number(values.rounds)];
 
-const contests = await sideBySide(rows, rounds, new RegExp(values.peers));
+const contests = [...await sideBySide(rows, rounds, new RegExp(values.peers)), ...ownWork(rows, rounds)];
 for (const { name, run } of contests.filter(({ name }) => new RegExp(values.only).test(name))) {
   console.log(name);
   const timings: Timing[] = await run();

@@ -29,28 +29,16 @@ export function nameOf({ id, file }: ProductState): string {
   return id ?? shown(file);
 }
 
-/** Each thing that has a verdict in this cycle: a lasting key, a name for people, and whether it passes. */
-function* verdictsOf(state: ProductState): Iterable<[string, string, boolean]> {
-  const verdict = (
-    thing: string,
-    passed: boolean,
-  ): [string, string, boolean] => [`${state.file} ${thing}`, `${nameOf(state)}: ${thing}`, passed];
-  yield verdict("contract", !state.diagnostics.some(isError));
+/** Each thing that has a verdict in this cycle, by a name for people, and whether it passes. */
+function* verdictsOf(state: ProductState): Iterable<[name: string, passed: boolean]> {
+  yield [`contract ${shown(state.file)}`, !state.diagnostics.some(isError)];
   for (const result of state.steps) {
-    if (result.state !== "held") yield verdict(`${result.step.kind} ${result.step.name}`, succeeded(result));
+    if (result.state !== "held") yield [`${result.step.kind} ${result.step.name}`, succeeded(result)];
   }
   for (const { exposeId, issues } of state.test?.exposes ?? []) {
-    yield verdict(
-      `data ${exposeId}`,
-      !issues.some(({ severity }) => severity === "error"),
-    );
+    yield [`data of ${exposeId}`, !issues.some(({ severity }) => severity === "error")];
   }
-  for (const [id, rules] of Map.groupBy(rulesOf(state), ({ id }) => id)) {
-    yield verdict(
-      id,
-      rules.every(({ passed }) => passed),
-    );
-  }
+  for (const [id, rules] of Map.groupBy(rulesOf(state), ({ id }) => id)) yield [id, rules.every((rule) => rule.passed)];
 }
 
 /** Runs the job, and again after each change, until the caller stops asking. */
@@ -67,9 +55,13 @@ export async function* watch(job: WatchJob, onStart: (changed: string[]) => void
     const start = performance.now();
     const { products, errors } = await runCycle(job, memory, number === 1);
     const [broke, recovered]: string[][] = [[], []];
-    for (const [key, name, passed] of products.flatMap((state) => [...verdictsOf(state)])) {
-      if (passed && failing.delete(key)) recovered.push(name);
-      if (!passed && !failing.has(key) && failing.add(key) && number > 1) broke.push(name);
+    for (const state of products) {
+      for (const [name, passed] of verdictsOf(state)) {
+        const key = `${state.file} ${name}`;
+        if (passed && failing.delete(key)) recovered.push(name);
+        if (!passed && !failing.has(key) && number > 1) broke.push(name);
+        if (!passed) failing.add(key);
+      }
     }
     yield {
       number,
