@@ -16,7 +16,11 @@ export const duckdbDialect: Dialect = {
 export const quoted = duckdbDialect.identifier;
 export const literal = duckdbDialect.text;
 
-/** A list of exactly these files. DuckDB would take brackets, stars and question marks in their names for globs. */
+/** DuckDB would take brackets, stars and question marks in a file's name for a glob. */
+export function exactGlob(file: string): string {
+  return file.replace(/[[*?]/g, "[$&]");
+}
+
 export function fileList(files: string[]): string {
-  return `[${files.map((file) => literal(file.replace(/[[*?]/g, "[$&]"))).join(", ")}]`;
+  return `[${files.map((file) => literal(exactGlob(file))).join(", ")}]`;
 }

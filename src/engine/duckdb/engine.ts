@@ -5,6 +5,7 @@ import { at } from "../../contract/origins.ts";
 import { allowedFolders } from "../../workspace/path_guard.ts";
 import type { Engine, OpenOptions, Relation } from "../engine.ts";
 import { isS3Binding, s3Binding } from "../s3/binding.ts";
+import { exactGlob } from "./dialect.ts";
 import { boundFiles } from "./local_binding.ts";
 import { readFiles, readStored } from "./read/mod.ts";
 import type { FileSource } from "./read/source.ts";
@@ -15,7 +16,7 @@ import { FileTable } from "./table.ts";
 export async function openSession(product: Product, sources: FileSource[]): Promise<Session> {
   const folders = allowedFolders(product);
   // DuckDB checks a name before it expands it, so a file's name as an escaped glob must be allowed too.
-  const files = sources.flatMap((source) => source.files).flatMap((file) => [file, file.replace(/[[*?]/g, "[$&]")])
+  const files = sources.flatMap((source) => source.files).flatMap((file) => [file, exactGlob(file)])
     .filter((file) => ![...folders, scratchFolder()].some((folder) => isInside(file, folder)));
   const db = await Session.open({ folders, files });
   db.holdsPersonalData = sources.some((source) => source.declared.some(isPersonal));

@@ -11,9 +11,10 @@ const CONNECT_SECONDS = 15;
 const READERS = 4;
 const LOGIN_HINT = "Check POSTGRES_HOST, POSTGRES_PORT, POSTGRES_USER, POSTGRES_PASSWORD and POSTGRES_SSLMODE.";
 
+export const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
+
 /** Wherever TLS is used the certificate and the host name are verified, which `require` alone would not do. */
-function tlsFor(host: string) {
-  const mode = choiceSetting("POSTGRES_SSLMODE", ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"]);
+export function tlsFor(host: string, mode = choiceSetting("POSTGRES_SSLMODE", SSL_MODES)) {
   const isOptional = mode === undefined || mode === "allow" || mode === "prefer";
   const authority = setting("POSTGRES_SSLROOTCERT");
   if (mode === "disable" || (isOptional && !authority && isLoopback(host))) return false;
