@@ -1,10 +1,12 @@
-import { usageError } from "../../base/diagnostic.ts";
-import { command } from "../command.ts";
+import type { CommandGroup } from "../command.ts";
+import audit from "./mcp/audit.ts";
+import doctor from "./mcp/doctor.ts";
+import list from "./mcp/list.ts";
+import serve from "./mcp/serve.ts";
 
-export default command({
-  brief: "Not available yet",
-  examples: ["fluid mcp"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid mcp is not available yet")),
-});
+export default {
+  brief: "Serve a product to AI agents over the Model Context Protocol",
+  commands: {
+    "output-port": { brief: "Read-only, governed access to one expose", commands: { serve, list, doctor, audit } },
+  },
+} satisfies CommandGroup;

@@ -1,0 +1,38 @@
+import { counted } from "../../../base/words.ts";
+import { auditFolder, type Decision, readTrail } from "../../../gateway/audit/store.ts";
+import { trailText } from "../../../report/gateway.ts";
+import { command } from "../../command.ts";
+import { choice, text, wholeNumber } from "../../flags.ts";
+import { notify, print, printJson, style } from "../../output.ts";
+import { contractFile, jsonFlag } from "./contract.ts";
+
+export default command({
+  brief: "Show what agents asked for, and what was decided",
+  examples: ["fluid mcp output-port audit", "fluid mcp output-port audit contract.fluid.yaml --decision deny --json"],
+  args: { name: "CONTRACT", brief: "Show only this contract's records", max: 1 },
+  flags: {
+    "expose-id": text("ID", "Show only this expose's records"),
+    model: text("NAME", "Show only this model's records"),
+    decision: choice(["allow", "deny", "tool_error"], "Show only these decisions"),
+    limit: wholeNumber("Show the last N records (default: 50, or all with --json)", 1),
+    json: jsonFlag,
+  },
+  may: [],
+
+  async run(flags, args) {
+    const contractPath = args.length > 0 ? await contractFile(args) : undefined;
+    const wanted = Object.entries({
+      contractPath,
+      exposeId: flags["expose-id"],
+      modelId: flags.model,
+      decision: flags.decision,
+    });
+    const matches = (decision: Decision) =>
+      wanted.every(([key, value]) => value === undefined || decision[key as keyof Decision] === value);
+    const folder = auditFolder();
+    const trail = readTrail(folder, matches, flags.limit ?? (flags.json ? Infinity : 50));
+    if (trail.damaged > 0) notify(`${counted(trail.damaged, "line")} in ${folder} cannot be read.`);
+    flags.json ? printJson({ folder, ...trail }) : print(trailText(folder, trail, style));
+    return true;
+  },
+});

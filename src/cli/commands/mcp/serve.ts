@@ -1,0 +1,125 @@
+import { resolve } from "pathe";
+import { realPath } from "../../../base/files.ts";
+import { suggestChoice } from "../../../base/words.ts";
+import { limitMemory } from "../../../engine/duckdb/memory.ts";
+import { needsOf } from "../../../engine/registry.ts";
+import { identityText, policyOf } from "../../../gateway/policy.ts";
+import { portOf, TOOL_NAMES } from "../../../gateway/port.ts";
+import { commaList } from "../../../gateway/settings.ts";
+import { authSettings } from "../../../gateway/transport/auth.ts";
+import { identifierOf, identityNotice } from "../../../gateway/transport/identity.ts";
+import { command } from "../../command.ts";
+import { choice, envFlag, memoryLimitFlag, parsed, text, toggle, wholeNumber } from "../../flags.ts";
+import { notify } from "../../output.ts";
+import { shedUnneeded } from "../../permissions.ts";
+import { contractArgument, exposeIdFlag, namedProduct } from "./contract.ts";
+
+const LONGEST_TIMEOUT = 86_400;
+
+/** Comma-separated names. With `known`, a slip is an error, since a mistyped denial would deny nothing. */
+function listFlag(brief: string, known?: readonly string[]) {
+  return parsed("LIST", brief, (text) => {
+    const unknown = known && commaList(text).find((name) => !known.includes(name));
+    if (unknown) throw new Error(`'${unknown}' is unknown. ${suggestChoice(unknown, known!)}`);
+    return commaList(text);
+  });
+}
+
+function nameFlag(brief: string) {
+  return parsed("NAME", brief, (text) => {
+    if (identityText(text)) return text;
+    throw new Error("expected a name of up to 256 characters");
+  });
+}
+
+const timeoutFlag = parsed("SECONDS", "Interrupt a call that runs longer (default: 60)", (text) => {
+  if (Number(text) > 0 && Number(text) <= LONGEST_TIMEOUT) return Number(text);
+  throw new Error(`expected a number above 0, up to ${LONGEST_TIMEOUT}`);
+});
+
+/** The operator's folders may lie outside the workspace, so the path guard must know them too. */
+function admitFolders(paths: string[]): string[] {
+  const folders = paths.map((path) => realPath(resolve(path)));
+  const all = [Deno.env.get("FLUID_DUCKDB_ALLOWED_DIRS") ?? "", ...folders];
+  Deno.env.set("FLUID_DUCKDB_ALLOWED_DIRS", all.join(Deno.build.os === "windows" ? ";" : ":"));
+  return folders;
+}
+
+export default command({
+  brief: "Serve one expose to AI agents",
+  details: "Agents get describe, sample and query. The contract's agentPolicy and redaction apply to every call.",
+  examples: [
+    "fluid mcp output-port serve contract.fluid.yaml --model claude-sonnet --use-case analysis",
+    "fluid mcp output-port serve contract.fluid.yaml --allow-sql --transport http --port 8765",
+  ],
+  args: contractArgument,
+  flags: {
+    env: envFlag,
+    "expose-id": exposeIdFlag,
+    "allow-sql": toggle("Offer query_sql, which runs an agent's own SELECT on a redacted copy"),
+    model: nameFlag("The caller's model, whatever the client declares"),
+    "use-case": nameFlag("The caller's use case, whatever the client declares"),
+    "allow-tools": listFlag("Offer only these tools", TOOL_NAMES),
+    "deny-tools": listFlag("Never offer these tools", TOOL_NAMES),
+    "allow-models": listFlag("Replace the contract's allowedModels"),
+    "deny-models": listFlag("Replace the contract's deniedModels"),
+    "allow-use-cases": listFlag("Replace the contract's allowedUseCases"),
+    "deny-use-cases": listFlag("Replace the contract's deniedUseCases"),
+    "readable-paths": listFlag("The data must lie in these folders (default: the workspace)"),
+    "max-sample-rows": wholeNumber("The most rows in any answer (default: mcp.sampling.maxRows, or 100)", 1),
+    "max-response-bytes": wholeNumber("The most bytes in an answer with rows (default: 1000000)", 1000),
+    "query-timeout-seconds": timeoutFlag,
+    "memory-limit": memoryLimitFlag,
+    transport: choice(["stdio", "http"], "How clients connect (default: stdio)"),
+    host: text("ADDRESS", "The address to listen on (default: 127.0.0.1)"),
+    port: wholeNumber("The port to listen on, or 0 for any free one (default: 8765)"),
+    "allowed-hosts": listFlag("Other names that Host and Origin headers may have"),
+  },
+  may: ["write", "ffi", "sys", "net", "run"],
+
+  async run(flags, args) {
+    const readablePaths = flags["readable-paths"] && admitFolders(flags["readable-paths"]);
+    const port = portOf(await namedProduct(args, flags.env), {
+      exposeId: flags["expose-id"],
+      allowSql: flags["allow-sql"],
+      maxRows: flags["max-sample-rows"],
+      readablePaths,
+    });
+    const policy = policyOf(port, {
+      allowedTools: flags["allow-tools"],
+      deniedTools: flags["deny-tools"],
+      allowedModels: flags["allow-models"],
+      deniedModels: flags["deny-models"],
+      allowedUseCases: flags["allow-use-cases"],
+      deniedUseCases: flags["deny-use-cases"],
+    });
+    const host = flags.transport === "http" ? flags.host ?? "127.0.0.1" : undefined;
+    const setup = { host, auth: authSettings(), bound: { model: flags.model, useCase: flags["use-case"] } };
+    const identify = identifierOf(setup, policy);
+
+    const maxMemoryBytes = flags["memory-limit"] ?? 2e9;
+    limitMemory(maxMemoryBytes);
+    const { Gateway } = await import("../../../gateway/gateway.ts");
+    await using gateway = new Gateway(port, policy, {
+      timeoutSeconds: flags["query-timeout-seconds"] ?? 60,
+      maxResponseBytes: flags["max-response-bytes"] ?? 1_000_000,
+      maxMemoryBytes,
+      warn: notify,
+    });
+    shedUnneeded([...needsOf([port]), ...host !== undefined || gateway.audit.needsNetwork ? ["net" as const] : []]);
+    await gateway.verify();
+
+    const notice = identityNotice(setup, policy);
+    if (notice) notify(notice);
+    const onListen = (place: string) =>
+      notify(`Serving '${port.expose.exposeId}' on ${place}: ${gateway.tools.join(", ")}`);
+    if (host === undefined) {
+      onListen("stdio");
+      await (await import("../../../gateway/transport/stdio.ts")).serveStdio(gateway, identify);
+    } else {
+      const options = { host, port: flags.port ?? 8765, allowedHosts: flags["allowed-hosts"] ?? [], auth: setup.auth };
+      await (await import("../../../gateway/transport/http.ts")).serveHttp(gateway, identify, { ...options, onListen });
+    }
+    return true;
+  },
+});

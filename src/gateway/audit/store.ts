@@ -1,0 +1,90 @@
+// The audit trail on disk: files of JSON lines. Each server appends to a file of its own, so none needs a lock.
+import { join, resolve } from "pathe";
+import { failure } from "../../base/diagnostic.ts";
+import { entriesOf, readText, remove, stat } from "../../base/files.ts";
+
+export const FORMAT_VERSION = 1;
+export const SUFFIX = "_data_access.jsonl";
+
+export interface Decision {
+  /** The records of one call share it. */
+  callId: string;
+  tool: string;
+  exposeId: string;
+  contractPath: string;
+  modelId: string | null;
+  useCase: string | null;
+  callerJurisdiction: string | null;
+  subject?: string;
+  tenantId?: string;
+  decision: "allow" | "deny" | "tool_error";
+  reason: string | null;
+  policySource: string;
+  policyDigest: string;
+  argumentSummary: object;
+  annotatedMessage?: string;
+  runId: string;
+}
+
+export interface AuditRecord {
+  format_version: number;
+  event: "data_access";
+  timestamp_utc: string;
+  payload: Decision;
+}
+
+export function auditFolder(): string {
+  const chosen = Deno.env.get("FLUID_AUDIT_ROOT");
+  if (chosen) return resolve(chosen);
+  const home = Deno.env.get("HOME") || Deno.env.get("USERPROFILE");
+  if (home) return join(home, ".fluid/store/audit");
+  throw failure("audit_unavailable", "There is no home folder for the audit trail", { hint: "Set FLUID_AUDIT_ROOT." });
+}
+
+/** The trail's files, the last written first. */
+function filesIn(folder: string): { path: string; size: number; written: number }[] {
+  return entriesOf(folder).filter(({ name }) => name.endsWith(SUFFIX)).reverse().flatMap(({ name }) => {
+    const info = stat(join(folder, name));
+    return info?.isFile ? [{ path: join(folder, name), size: info.size, written: info.mtime?.getTime() ?? 0 }] : [];
+  }).sort((a, b) => b.written - a.written);
+}
+
+/** Removes the files that are too old, and the oldest of those that do not fit. */
+export function prune(folder: string, maxBytes: number, maxAgeMs: number): void {
+  let total = 0;
+  for (const { path, size, written } of filesIn(folder)) {
+    total += size;
+    if (total > maxBytes || Date.now() - written > maxAgeMs) remove(path);
+  }
+}
+
+function parseRecord(line: string): AuditRecord | undefined {
+  try {
+    const record = JSON.parse(line);
+    return record.format_version === FORMAT_VERSION && record.payload.tool !== undefined ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export interface Trail {
+  /** Oldest first. */
+  records: AuditRecord[];
+  /** How many records match, of which `records` are the last. */
+  total: number;
+  /** Lines that cannot be read, such as one that a full disk cut short. */
+  damaged: number;
+}
+
+export function readTrail(folder: string, matches: (decision: Decision) => boolean, limit: number): Trail {
+  const trail: Trail = { records: [], total: 0, damaged: 0 };
+  for (const { path } of filesIn(folder).reverse()) {
+    const parsed = readText(path).split("\n").filter(Boolean).map(parseRecord);
+    const found = parsed.filter((record) => record && matches(record.payload)) as AuditRecord[];
+    trail.damaged += parsed.filter((record) => !record).length;
+    trail.total += found.length;
+    trail.records = trail.records.concat(found)
+      .sort((a, b) => Date.parse(a.timestamp_utc) - Date.parse(b.timestamp_utc)).slice(-limit);
+  }
+  return trail;
+}

@@ -1,0 +1,56 @@
+// What the trail says of a call's arguments. An agent can put a value anywhere, so only words known in advance stay.
+import { columnsOf } from "../../contract/model.ts";
+import { isMap } from "../../contract/origins.ts";
+import type { Port } from "../port.ts";
+import { isAllowedFunction } from "../sql/functions.ts";
+
+const HIDDEN = "?";
+const LONGEST_SQL = 1024;
+const MOST_NAMES = 32;
+
+const KEYWORDS = new Set(
+  `all and anti any as asc asof attach between by call case cast columns copy create cross current delete desc describe
+  distinct drop else end except exclude exists extract filter first following from full group having ilike in inner insert
+  intersect interval into is join last lateral left like limit natural not null nulls offset on or order outer over
+  partition pivot pragma preceding qualify range recursive replace right row rows select semi set show table then
+  unbounded union update using values when where window with`.split(/\s+/),
+);
+
+/** A comment, a string, a quoted name, or a word or number. Each may be left open. */
+const TOKEN =
+  /--.*|\/\*[^]*?(?:\*\/|$)|\be'(?:[^'\\]|\\[^]|'')*'?|'(?:[^']|'')*'?|(\$\w*\$)[^]*?(?:\1|$)|"(?:[^"]|"")*"?|[\w\P{ASCII}]+/giu;
+
+export class ArgumentSummary {
+  readonly #names: Set<string>;
+
+  constructor({ expose, tableNames }: Port) {
+    const { measures = [], metrics = [], dimensions = [] } = expose.semantics ?? {};
+    const names = [...columnsOf(expose), ...measures, ...metrics, ...dimensions].map(({ name }) => name);
+    this.#names = new Set([...names, ...tableNames].map((name) => name.toLowerCase()));
+  }
+
+  #name = (name: unknown): string => typeof name === "string" && this.#names.has(name.toLowerCase()) ? name : HIDDEN;
+
+  #sql(sql: string): string {
+    const shape = sql.slice(0, LONGEST_SQL * 8).replace(TOKEN, (token) => {
+      if (/^(--|\/\*)/.test(token)) return " ";
+      const word = token.toLowerCase();
+      const isKnown = KEYWORDS.has(word) || isAllowedFunction(word) || this.#names.has(word.replace(/^"(.*)"$/, "$1"));
+      return isKnown ? token : HIDDEN;
+    });
+    return shape.replace(/\s+/g, " ").trim().slice(0, LONGEST_SQL);
+  }
+
+  of({ metric, measure, dimensions, filters, limit, sql }: Record<string, unknown>): object {
+    return {
+      metric: metric === undefined ? undefined : this.#name(metric),
+      measure: measure === undefined ? undefined : this.#name(measure),
+      dimensions: Array.isArray(dimensions) ? dimensions.slice(0, MOST_NAMES).map(this.#name) : undefined,
+      filters: isMap(filters)
+        ? Object.fromEntries(Object.keys(filters).slice(0, MOST_NAMES).map((key) => [this.#name(key), HIDDEN]))
+        : undefined,
+      limit: typeof limit === "number" ? limit : undefined,
+      sql: typeof sql === "string" ? this.#sql(sql) : undefined,
+    };
+  }
+}

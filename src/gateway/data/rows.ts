@@ -1,0 +1,52 @@
+import { REDACTED } from "../../contract/model.ts";
+import type { Dialect } from "../../engine/dialect.ts";
+import type { Cell, Rows, TableColumn } from "../../engine/engine.ts";
+import { Refusal } from "../refusal.ts";
+
+/** SQL for what an agent sees of a redacted value. Working it out in the engine means the value never reaches us. */
+export function redactedSql(dialect: Dialect, value: string): string {
+  return `CASE WHEN ${value} IS NOT NULL THEN ${dialect.text(REDACTED)} END`;
+}
+
+/** An integer is a JSON number wherever that loses no digit. */
+function jsonCell(cell: Cell, column: TableColumn): Cell {
+  if (Array.isArray(cell) && /INT(EGER)?\[/.test(column.type)) {
+    return cell.map((item) => jsonCell(item, { ...column, family: "integer" }));
+  }
+  const isSmall = column.family === "integer" && typeof cell === "string" && Number.isSafeInteger(Number(cell));
+  return isSmall ? Number(cell) : cell;
+}
+
+/** Rows are objects, so a repeated name would hide a column. */
+function distinctNames(names: string[]): string[] {
+  const taken = new Set<string>();
+  return names.map((name) => {
+    let unique = name;
+    for (let count = 1; taken.has(unique) || count > 1 && names.includes(unique); count++) unique = `${name}_${count}`;
+    taken.add(unique);
+    return unique;
+  });
+}
+
+export interface Found extends Rows {
+  /** What to call the columns. */
+  names: string[];
+}
+
+/** A tool's result with as many of the first `limit` rows as fit in `maxBytes`. Pass one more row if there is one. */
+export function resultOf(exposeId: string, found: Found, rest: object, limit: number, maxBytes: number): object {
+  const columns = distinctNames(found.names);
+  const objects = found.rows.slice(0, limit).map((row) =>
+    Object.fromEntries(row.map((cell, index) => [columns[index], jsonCell(cell, found.columns[index])]))
+  );
+  for (let rowCount = objects.length;;) {
+    const truncated = rowCount < found.rows.length;
+    const result = { exposeId, columns, rows: objects.slice(0, rowCount), rowCount, truncated, ...rest };
+    const bytes = new TextEncoder().encode(JSON.stringify(result, null, 2)).length;
+    if (bytes <= maxBytes) return result;
+    if (rowCount <= 1) {
+      throw new Refusal("ResultTooLarge", `One row takes more than the ${maxBytes} bytes allowed; ask for less of it.`);
+    }
+    rowCount = Math.max(1, Math.floor(rowCount * maxBytes / bytes));
+  }
+}

@@ -1,0 +1,59 @@
+import { stat } from "../../base/files.ts";
+import { named } from "../../base/words.ts";
+import { fileStamp } from "../../build/fingerprint.ts";
+import type { Table, TableColumn } from "../../engine/engine.ts";
+import { openTable } from "../../engine/registry.ts";
+import { type Port, readableFiles } from "../port.ts";
+import { Refusal } from "../refusal.ts";
+
+/** A remote table has no stamp to compare, so it is opened afresh this often. */
+const REMOTE_REUSE_MS = 30_000;
+/** File times move in ticks, so a second write in the tick of the first would go unseen. */
+const TICK_MS = 11;
+
+/** Open tables, kept between calls until the data changes. A call has one to itself, so that it can be interrupted. */
+export class TablePool implements AsyncDisposable {
+  readonly #idle: Table[] = [];
+  #version?: string;
+
+  constructor(private readonly port: Port) {}
+
+  /** Text that changes whenever the data may have. */
+  async version(): Promise<string> {
+    if (!this.port.isLocal) return String(Math.floor(Date.now() / REMOTE_REUSE_MS));
+    const files = readableFiles(this.port);
+    const isFresh = (file: string) => Math.abs(Date.now() - Number(stat(file)?.mtime)) < TICK_MS;
+    if (files.some(isFresh)) await new Promise((resolve) => setTimeout(resolve, TICK_MS));
+    return files.map(fileStamp).join("\n");
+  }
+
+  async use<T>(work: (table: Table) => Promise<T>): Promise<T> {
+    const version = await this.version();
+    if (version !== this.#version) {
+      this.#version = version;
+      await this[Symbol.asyncDispose]();
+    }
+    const table = this.#idle.pop() ?? await openTable(this.port);
+    let isSound = true;
+    try {
+      return await work(table);
+    } catch (error) {
+      isSound = error instanceof Refusal && error.kind === "QueryValidationError";
+      throw error;
+    } finally {
+      if (isSound && version === this.#version) this.#idle.push(table);
+      else await table[Symbol.asyncDispose]();
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.allSettled(this.#idle.splice(0).map((table) => table[Symbol.asyncDispose]()));
+  }
+}
+
+/** A declared column as the engine has it. */
+export function storedColumn(table: Table, name: string): TableColumn {
+  const column = named(table.columns, name);
+  if (column) return column;
+  throw new Refusal("DataUnavailable", `The data has no column '${name}', although its contract declares one.`);
+}

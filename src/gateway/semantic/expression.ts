@@ -1,0 +1,70 @@
+// The SQL that a contract writes into its semantic model. It is trusted no further than the columns that it may read.
+import { FluidError } from "../../base/diagnostic.ts";
+import { named, sameName } from "../../base/words.ts";
+import { columnsOf } from "../../contract/model.ts";
+import { parsePredicate, type SqlNode, walkSql } from "../../engine/duckdb/parse_sql.ts";
+import { type Port, protectionIn } from "../port.ts";
+import { invalid } from "../refusal.ts";
+import { PLAIN_CLASSES } from "../sql/expressions.ts";
+import { problemWithCall } from "../sql/functions.ts";
+
+/** A declared column as it is, or SQL over columns that are not protected. */
+export type Value = { column: string; isRedacted: boolean } | { sql: string };
+
+/** Words of one engine or another that the parser takes for columns. */
+const KEYWORDS = /^(current_(date|time|timestamp)|localtime(stamp)?|year|quarter|month|week|day|hour|minute|second)$/i;
+
+/** Parses one expression, and returns its root and the names in it. `subject` says whose expression it is. */
+export async function parseExpression(sql: string, subject: string): Promise<{ root: SqlNode; names: SqlNode[] }> {
+  const unusable = (cause: string) =>
+    invalid(`${subject} cannot be used, because of its SQL in the contract. ${cause}`);
+  const { Session } = await import("../../engine/duckdb/session.ts");
+  using db = await Session.open();
+  const { tree } = await parsePredicate(db, sql).catch((error) => {
+    throw error instanceof FluidError ? unusable(error.message) : error;
+  });
+  const names: SqlNode[] = [];
+  walkSql(tree.select_list, (node) => {
+    if (node.class === "COLUMN_REF") return void names.push(node);
+    const isPlain = !node.class || PLAIN_CLASSES.includes(node.class);
+    const problem = node.class === "FUNCTION"
+      ? problemWithCall(node)
+      : !isPlain && "It may not use *, COLUMNS, positions, windows or subqueries.";
+    if (problem) throw unusable(problem);
+  });
+  return { root: tree.select_list[0], names };
+}
+
+function columnValue(port: Port, name: string, subject: string): Value | undefined {
+  const column = named(columnsOf(port.expose), name)?.name;
+  if (column === undefined) return undefined;
+  const protection = protectionIn(port, column);
+  if (protection === "dropped") throw invalid(`${subject} cannot be used: the column '${column}' is restricted.`);
+  return { column, isRedacted: protection === "redacted" };
+}
+
+export async function valueOf(port: Port, sql: string, subject: string): Promise<Value> {
+  const plain = columnValue(port, sql.trim(), subject);
+  if (plain) return plain;
+
+  const isTable = (name: string) => port.tableNames.some((table) => sameName(table, name));
+  const { root, names } = await parseExpression(sql, subject);
+  const [first, second, third] = root.column_names ?? [];
+  const only = second === undefined ? first : isTable(first) && third === undefined ? second : undefined;
+  const quoted = only && columnValue(port, only, subject);
+  if (quoted) return quoted;
+
+  for (const parts of names.map((node): string[] => node.column_names)) {
+    const guarded = parts.find((name) => protectionIn(port, name));
+    if (guarded) throw invalid(`${subject} cannot be used: it computes with the protected column '${guarded}'.`);
+    const isKeyword = parts.length === 1 && KEYWORDS.test(parts[0]) && !isTable(parts[0]);
+    if (!isKeyword && !named(port.columns, parts[parts.length > 1 && isTable(parts[0]) ? 1 : 0])) {
+      throw invalid(`${subject} cannot be used: '${parts.join(".")}' is not a declared column.`);
+    }
+  }
+  return { sql };
+}
+
+export function redactedColumnOf(value: Value | undefined): string | undefined {
+  return value && "column" in value && value.isRedacted ? value.column : undefined;
+}

@@ -1,0 +1,50 @@
+import { plainDecimal } from "../../base/decimal.ts";
+import { isNumeric } from "../../contract/column_types.ts";
+import type { Dialect } from "../../engine/dialect.ts";
+import type { TableColumn } from "../../engine/engine.ts";
+import { invalid } from "../refusal.ts";
+import type { Scalar } from "./model.ts";
+
+const MOMENT =
+  /^(\d{4}-\d\d-\d\d)(?:[T ]((?:[01]\d|2[0-3]):[0-5]\d)(:[0-5]\d(?:\.\d{1,6})?)?(Z|[+-][01]\d(?::[0-5]\d)?)?)?$/;
+
+/** A moment as engines read it, unless the column's type would drop a part of it or the day does not exist. */
+function momentText(text: string, { family }: TableColumn): string | undefined {
+  const [, day, minutes = "00:00", seconds = ":00", zone = "Z"] = MOMENT.exec(text) ?? [];
+  const time = Date.parse(day);
+  if (Number.isNaN(time) || !new Date(time).toISOString().startsWith(day)) return undefined;
+  const offset = zone === "Z" ? "+00:00" : zone.padEnd(6, ":00");
+  if (family === "timestamptz") return `${day} ${minutes}${seconds}${offset}`;
+  if (offset.slice(1) !== "00:00") return undefined;
+  if (family === "timestamp") return `${day} ${minutes}${seconds}`;
+  return /[1-9]/.test(minutes + seconds) ? undefined : day;
+}
+
+/**
+ * SQL that is true where `value`, which has the type of `column`, equals what the agent gave. What does not fit the
+ * type is refused here, since an engine would round it or fail.
+ */
+export function equalitySql(dialect: Dialect, value: string, column: TableColumn, given: Scalar, name: string): string {
+  const expected = (what: string) => invalid(`The filter on '${name}' needs ${what}.`);
+  if (typeof given === "number" && Math.abs(given) > Number.MAX_SAFE_INTEGER) {
+    throw expected("a number this large as a string, so that it keeps every digit");
+  }
+  const text = String(given);
+  if (isNumeric(column.family)) {
+    const digits = plainDecimal(text);
+    if (digits === undefined || digits.replace(/\D/g, "").length > 38) throw expected("a number of up to 38 digits");
+    return `${value} = ${dialect.number(digits, column)}`;
+  }
+  if (column.family === "boolean") {
+    if (!/^(true|false)$/i.test(text)) throw expected("true or false");
+    return `${value} = ${text.toUpperCase()}`;
+  }
+  if (column.family === "date" || column.family === "timestamp" || column.family === "timestamptz") {
+    const moment = momentText(text, column);
+    if (moment) return `${value} = CAST(${dialect.text(moment)} AS ${column.type})`;
+    throw expected(column.family === "date" ? "a date such as 2026-01-31" : "a UTC time such as 2026-01-31 09:30:00");
+  }
+  if (text.includes("\0")) throw expected("text without a NUL character");
+  const wanted = column.family === "uuid" ? text.toLowerCase() : text;
+  return `${column.family === "text" ? value : dialect.asText(value)} = ${dialect.text(wanted)}`;
+}

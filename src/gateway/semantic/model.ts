@@ -1,0 +1,178 @@
+// Turns the names in a `query` call into a plan that is known to be allowed. No engine is involved yet.
+import { named, sameName } from "../../base/words.ts";
+import type { Expose } from "../../contract/model.ts";
+import type { Port } from "../port.ts";
+import { invalid, unknownName } from "../refusal.ts";
+import type { Arguments } from "../tools.ts";
+import { parseExpression, redactedColumnOf, type Value, valueOf } from "./expression.ts";
+
+type Semantics = NonNullable<Expose["semantics"]>;
+type Metric = NonNullable<Semantics["metrics"]>[number];
+type Measure = NonNullable<Semantics["measures"]>[number];
+export type Scalar = string | number | boolean;
+
+export interface Dimension {
+  name: string;
+  value: Value;
+  grain?: string;
+}
+
+export interface Aggregate {
+  measure: Measure;
+  /** Absent when rows are counted. */
+  value?: Value;
+  /** Conditions on the rows of this aggregate alone. */
+  only: Value[];
+}
+
+/** Aggregates, and the SQL between them. */
+export type Formula = (Aggregate | string)[];
+
+export interface Plan {
+  name: string;
+  formula: Formula;
+  dimensions: Dimension[];
+  /** The metric's own filter. */
+  conditions: Value[];
+  filters: { dimension: Dimension; equals: Scalar }[];
+}
+
+export class SemanticModel {
+  readonly #semantics: Semantics;
+  readonly #values = new Map<string, Value>();
+  readonly #formulas = new Map<Metric, Formula>();
+
+  constructor(private readonly port: Port) {
+    this.#semantics = port.expose.semantics ?? {};
+  }
+
+  async plan({ metric, measure, dimensions: names = [], filters: given = {} }: Arguments<"query">): Promise<Plan> {
+    if ((metric === undefined) === (measure === undefined)) {
+      throw invalid("Exactly one of 'metric' or 'measure' must be provided");
+    }
+    const chosen = metric === undefined ? this.#asMetric(this.#measure(measure!)) : this.#metric(metric);
+    const formula = await this.#formula(chosen, []);
+    const dimensions = new Map<string, Dimension>();
+    for (const name of names) {
+      const dimension = await this.#dimension(name);
+      dimensions.set(dimension.name, dimension);
+    }
+    const filters: Plan["filters"] = [];
+    for (const [name, equals] of Object.entries(given)) {
+      const dimension = await this.#dimension(name);
+      const redacted = redactedColumnOf(dimension.value);
+      if (redacted) throw invalid(`Cannot filter on '${name}': the column '${redacted}' is redacted.`);
+      filters.push({ dimension, equals });
+    }
+    const clashes = [...dimensions.keys()].some((name) => sameName(name, chosen.name));
+    const name = clashes ? chosen.measure ?? chosen.name : chosen.name;
+    return { name, formula, dimensions: [...dimensions.values()], conditions: await this.#conditions(chosen), filters };
+  }
+
+  async #value(sql: string, subject: string): Promise<Value> {
+    if (!this.#values.has(sql)) this.#values.set(sql, await valueOf(this.port, sql, subject));
+    return this.#values.get(sql)!;
+  }
+
+  #find<T extends { name: string }>(kind: string, items: T[], name: string): T {
+    const item = named(items, name);
+    if (item) return item;
+    throw unknownName(kind, name, items.map(({ name }) => name).sort());
+  }
+
+  #measure(name: string): Measure {
+    return this.#find("measure", this.#semantics.measures ?? [], name);
+  }
+
+  #asMetric({ name }: Measure): Metric {
+    return { name, type: "simple", measure: name };
+  }
+
+  /** `asInput` lets a measure stand for itself inside another metric. */
+  #metric(name: string, asInput = false): Metric {
+    const { metrics = [], measures = [] } = this.#semantics;
+    const implied = measures.filter((measure) => (asInput || measure.createMetric) && !named(metrics, measure.name));
+    return this.#find("metric", [...metrics, ...implied.map(this.#asMetric)], name);
+  }
+
+  async #dimension(wanted: string): Promise<Dimension> {
+    const { dimensions = [] } = this.#semantics;
+    const columns = this.port.columns.filter(({ name }) => !named(dimensions, name))
+      .map(({ name }): typeof dimensions[number] => ({ name, type: "categorical" }));
+    const { name, type, expr = name, typeParams } = this.#find("dimension", [...dimensions, ...columns], wanted);
+    const value = await this.#value(expr, `The dimension '${name}'`);
+    const grain = type === "time" ? typeParams?.timeGranularity : undefined;
+    const redacted = redactedColumnOf(value);
+    if (grain && redacted) {
+      throw invalid(`The dimension '${name}' cannot be used: it computes with the protected column '${redacted}'.`);
+    }
+    return { name, value, grain };
+  }
+
+  async #conditions({ name, filter }: Metric): Promise<Value[]> {
+    if (!filter?.trim()) return [];
+    const value = await this.#value(filter, `The metric '${name}'`);
+    const redacted = redactedColumnOf(value);
+    if (redacted) {
+      throw invalid(`The metric '${name}' cannot be used: it filters on the redacted column '${redacted}'.`);
+    }
+    return [value];
+  }
+
+  async #aggregate(measure: Measure): Promise<Aggregate> {
+    const { name, agg, expr = name } = measure;
+    const subject = `The measure '${name}'`;
+    if (measure.nonAdditiveDimension) {
+      throw invalid(`${subject} cannot be used: nonAdditiveDimension is not supported.`);
+    }
+    const value = agg === "count" && expr.trim() === "*" ? undefined : await this.#value(expr, subject);
+    const redacted = redactedColumnOf(value);
+    if (redacted && agg !== "count" && agg !== "count_distinct") {
+      throw invalid(`${subject} cannot be used: the column '${redacted}' is redacted, so it can only be counted.`);
+    }
+    return { measure, value, only: [] };
+  }
+
+  /** `path` holds the metrics that are waiting for this one. */
+  async #formula(metric: Metric, path: string[]): Promise<Formula> {
+    if (metric.type === "simple") return [await this.#aggregate(this.#measure(metric.measure ?? metric.name))];
+    if (path.includes(metric.name)) throw invalid(`The metric '${metric.name}' is defined in terms of itself.`);
+    if (!this.#formulas.has(metric)) {
+      this.#formulas.set(metric, await this.#combination(metric, [...path, metric.name]));
+    }
+    return this.#formulas.get(metric)!;
+  }
+
+  async #input(name: string, path: string[]): Promise<Formula> {
+    const metric = this.#metric(name, true);
+    const conditions = await this.#conditions(metric);
+    const narrowed = (await this.#formula(metric, path)).map((part) =>
+      typeof part === "string" ? part : { ...part, only: [...part.only, ...conditions] }
+    );
+    return ["(", ...narrowed, ")"];
+  }
+
+  async #combination({ name, type, numerator, denominator, expr }: Metric, path: string[]): Promise<Formula> {
+    if (type === "ratio" && numerator && denominator) {
+      // The factor keeps engines from dividing as integers.
+      const [above, below] = [await this.#input(numerator, path), await this.#input(denominator, path)];
+      return ["1e0 * ", ...above, " / NULLIF(", ...below, ", 0)"];
+    }
+    if (type === "ratio" || !expr) {
+      const missing = type === "ratio" ? "a numerator and a denominator" : "an expr";
+      throw invalid(`The metric '${name}' cannot be used: it needs ${missing}.`);
+    }
+    const { names } = await parseExpression(expr, `The metric '${name}'`);
+    // The parser's positions count bytes of the statement that it wrapped round the expression.
+    const bytes = new TextEncoder().encode(`SELECT (${expr}`);
+    const text = (start: number, end?: number) => new TextDecoder().decode(bytes.subarray(start, end));
+    const formula: Formula = [];
+    let done = "SELECT ".length;
+    for (const node of names.sort((a, b) => a.query_location - b.query_location)) {
+      if (node.query_location < done) continue;
+      formula.push(text(done, node.query_location), ...await this.#input(node.column_names.join("."), path));
+      done = node.query_location + node.query_location_length;
+    }
+    return [...formula, `${text(done)}\n)`];
+  }
+}

@@ -1,0 +1,86 @@
+import { JsonDuckDBValueConverter } from "@duckdb/node-api";
+import { FluidError } from "../../base/diagnostic.ts";
+import { parseSelect } from "../../engine/duckdb/parse_sql.ts";
+import { columnsOf, type Session } from "../../engine/duckdb/session.ts";
+import type { Cell } from "../../engine/engine.ts";
+import type { Found } from "../data/rows.ts";
+import type { TablePool } from "../data/tables.ts";
+import type { DataLimits } from "../data/tools.ts";
+import type { Port } from "../port.ts";
+import { invalid, Refusal } from "../refusal.ts";
+import { checkSelect, onlyTheTable } from "./check.ts";
+import { SealedCopy } from "./sealed_copy.ts";
+
+const MEMORY_CHECK_MS = 20;
+const LONGEST_ERROR = 1000;
+
+const outOfMemory = () => new Refusal("MemoryLimitExceeded", "The query needs too much memory; ask for less work.");
+
+/** DuckDB's own limit does not count the text that functions make, so the process is watched too. */
+function watchMemory(maxGrowth: number): Disposable & { signal: AbortSignal } {
+  const stop = new AbortController();
+  const ceiling = Deno.memoryUsage().rss + maxGrowth;
+  const timer = setInterval(() => Deno.memoryUsage().rss > ceiling && stop.abort(outOfMemory()), MEMORY_CHECK_MS);
+  return { signal: stop.signal, [Symbol.dispose]: () => clearInterval(timer) };
+}
+
+/** Runs a statement as it was written, and stops reading one row past either limit. */
+function firstRows(db: Session, sql: string, limit: number, maxBytes: number, signal: AbortSignal): Promise<Found> {
+  return db.attempt(async (connection) => {
+    const result = await connection.stream(sql);
+    const found: Found = { names: result.columnNames(), columns: columnsOf(result), rows: [] };
+    let size = 0;
+    for await (const chunk of result) {
+      for (let index = 0; index < chunk.rowCount; index++) {
+        const row = chunk.convertRowValues(index, JsonDuckDBValueConverter) as Cell[];
+        size += JSON.stringify(row).length;
+        if (found.rows.push(row) > limit || size > maxBytes) return found;
+      }
+    }
+    signal.throwIfAborted();
+    return found;
+  }, { signal });
+}
+
+/** The `query_sql` tool. */
+export class FreeSql {
+  #current?: { version: string; copy: Promise<SealedCopy> };
+
+  constructor(private readonly port: Port, private readonly tables: TablePool, private readonly limits: DataLimits) {}
+
+  /** The copy of the data as it is now. Calls share the work of making it, so no call's timeout stops that. */
+  #copy(version: string): Promise<SealedCopy> {
+    if (this.#current?.version !== version) {
+      const previous = this.#current?.copy;
+      const copy = this.tables.use((table) => SealedCopy.of(this.port, table));
+      const current = this.#current = { version, copy };
+      copy.catch(() => this.#current === current && (this.#current = undefined));
+      Promise.allSettled([copy]).then(async () => (await previous)?.[Symbol.dispose]()).catch(() => {});
+    }
+    return this.#current.copy;
+  }
+
+  async run(sql: string, limit: number, timeout: AbortSignal): Promise<Found> {
+    const copy = await this.#copy(await this.tables.version());
+    using db = await copy.connect();
+    using memory = watchMemory(this.limits.maxMemoryBytes);
+    try {
+      const checked = checkSelect(this.port, (await parseSelect(db, sql)).tree);
+      await copy.reveal(db, checked);
+      // An error must not quote a surrogate.
+      db.holdsPersonalData = checked.countsDistinct;
+      const signal = AbortSignal.any([timeout, memory.signal]);
+      return await firstRows(db, sql, limit, this.limits.maxResponseBytes, signal);
+    } catch (error) {
+      throw error instanceof FluidError ? this.#explained(error) : error;
+    }
+  }
+
+  /** The copy holds nothing secret, so the agent may read what DuckDB says of its statement. */
+  #explained(error: FluidError): Error {
+    if (error.message.startsWith("Out of Memory")) return outOfMemory();
+    if (error.code === "engine_failed") return error;
+    if (error.message.includes("may not call the table function")) return onlyTheTable(this.port);
+    return invalid(error.message.slice(0, LONGEST_ERROR));
+  }
+}

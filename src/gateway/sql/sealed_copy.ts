@@ -1,0 +1,74 @@
+// The data that free SQL runs on: a read-only database of the declared columns, with no protected value in it.
+// Its DuckDB can reach no other file, so even a statement that slipped past the allowlist would find none.
+import { remove, scratchFolder } from "../../base/files.ts";
+import { duckdbDialect, literal, quoted } from "../../engine/duckdb/dialect.ts";
+import { Session } from "../../engine/duckdb/session.ts";
+import type { Table } from "../../engine/engine.ts";
+import { redactedSql } from "../data/rows.ts";
+import { storedColumn } from "../data/tables.ts";
+import { type Port, protectionIn } from "../port.ts";
+
+/** Equal for equal values, and meaningless without the key, which is forgotten once the copy is made. */
+function surrogateSql(value: string, isFloat: boolean, key: string): string {
+  // Adding zero turns -0.0 into the 0.0 that it equals.
+  return `left(sha256(${literal(key)} || CAST(${value}${isFloat ? " + 0" : ""} AS VARCHAR)), 32)`;
+}
+
+async function writeCopy(port: Port, table: Table, file: string): Promise<void> {
+  const list = port.columns.map(({ name }) => {
+    const column = storedColumn(table, name);
+    const key = crypto.getRandomValues(new Uint8Array(16)).toHex();
+    const value = quoted(column.name);
+    return `${protectionIn(port, name) ? surrogateSql(value, column.family === "float", key) : value} AS ${
+      quoted(name)
+    }`;
+  });
+  const alias = quoted(crypto.randomUUID());
+  await table.query(`ATTACH ${literal(file)} AS ${alias}`);
+  try {
+    await table.query(`CREATE TABLE ${alias}.sealed AS SELECT ${list.join(", ")} FROM ${table.sql}`);
+  } finally {
+    await table.query(`DETACH ${alias}`);
+  }
+}
+
+/** DuckDB names a database after its file. */
+const fileOf = (name: string) => `${scratchFolder()}/${name}.duckdb`;
+
+export class SealedCopy implements Disposable {
+  private constructor(private readonly port: Port, private readonly db: Session, private readonly name: string) {}
+
+  static async of(port: Port, table: Table): Promise<SealedCopy> {
+    const name = `sealed-${crypto.randomUUID()}`;
+    const file = fileOf(name);
+    try {
+      await writeCopy(port, table, file);
+      return new SealedCopy(port, await Session.open({ database: file }, { isolated: true }), name);
+    } catch (error) {
+      remove(file);
+      throw error;
+    }
+  }
+
+  /** A connection for one statement. It has no tables until `reveal` is called. */
+  connect(): Promise<Session> {
+    return this.db.sibling();
+  }
+
+  /** Gives the data its names. Redacted columns hold the token, unless the statement does nothing but count them. */
+  async reveal(db: Session, { countsDistinct }: { countsDistinct: boolean }): Promise<void> {
+    const list = this.port.columns.map(({ name }) =>
+      protectionIn(this.port, name) && !countsDistinct
+        ? `${redactedSql(duckdbDialect, quoted(name))} AS ${quoted(name)}`
+        : quoted(name)
+    );
+    const select = `SELECT ${list.join(", ")} FROM ${quoted(this.name)}.main.sealed`;
+    await db.run(this.port.tableNames.map((name) => `CREATE TEMP VIEW ${quoted(name)} AS ${select}`).join(";"));
+  }
+
+  /** Connections that are still open keep the data until they close. */
+  [Symbol.dispose](): void {
+    this.db[Symbol.dispose]();
+    remove(fileOf(this.name));
+  }
+}
