@@ -1,5 +1,5 @@
 import { type Diagnostic, diagnosticsOf, failure, isError } from "../base/diagnostic.ts";
-import { shown, stat } from "../base/files.ts";
+import { isInside, shown, stat } from "../base/files.ts";
 import type { Need } from "../base/needs.ts";
 import { suggestChoice } from "../base/words.ts";
 import { type Build, buildIdOf, exposesOf, type Product, type ProductExpose } from "../contract/model.ts";
@@ -198,6 +198,8 @@ export async function makePlan(workspace: Workspace, chosen: Product[], options:
       product,
       mode,
       allowDataLoss: isChosen.has(product) && (options.allowDataLoss ?? false),
+      isForeign: !isChosen.has(product) &&
+        !chosen.some(({ folder }) => isInside(product.folder, workspace.rootOf(folder) ?? folder)),
     };
     const own = await planProduct(context, { ...options, mode }, isChosen.has(product) ? options.buildId : undefined);
     if (!isChosen.has(product)) {

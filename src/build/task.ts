@@ -77,6 +77,8 @@ export interface PlanContext {
   product: Product;
   mode: Mode;
   allowDataLoss: boolean;
+  /** Set when `--upstream` pulled the product in from outside the workspace. It may not read the user's credentials. */
+  isForeign?: boolean;
 }
 
 /** One kind of build. `plan` writes nothing, and loads no engine that it can do without. */
