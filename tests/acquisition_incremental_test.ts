@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { acquiring, applied, boxWith, CONTRACT, incremental, KEY, OUTPUT, RELOAD, sorted } from "./acquisition.ts";
 import { assert, BUILD } from "./harness.ts";
 
@@ -26,7 +26,9 @@ for (const format of ["parquet", "csv", "json"]) {
 
 Deno.test("merge keeps the newest row of each key, as a model does", async () => {
   const row = fc.tuple(fc.integer({ min: 1, max: 6 }), fc.integer({ min: 0, max: 1 }), fc.constantFrom("a", "b"));
-  const [batches] = fc.sample(fc.array(fc.array(row, { minLength: 3 }), { minLength: 5, maxLength: 5 }), { seed: 3 });
+  const [batches] = await fc.sample(fc.array(fc.array(row, { minLength: 3 }), { minLength: 5, maxLength: 5 }), {
+    seed: 3,
+  });
   using box = boxWith(acquiring(COLUMNS, { source: incremental("merge") }));
   const model = new Map();
   const lines = [];

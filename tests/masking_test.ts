@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createDecipheriv, createHash, createHmac } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import {
   acquiring,
   applied,
@@ -30,7 +30,7 @@ function decrypt(masked, column) {
 
 for (const key of [KEYS.FLUID_PII_TOKENIZATION_KEY, "longer than a block ".repeat(4)]) {
   Deno.test(`a SQL build's masks agree with another library's, with a key of ${key.length} bytes`, async () => {
-    const drawn = fc.sample(fc.string({ unit: "grapheme" }), { seed: 1, numRuns: 100 });
+    const drawn = await fc.sample(fc.string({ unit: "grapheme" }), { seed: 1, numRuns: 100 });
     const values = ["", "same", "same", "\ufeffit's \\x41", ...drawn];
     const list = values.map((text) => `'${Buffer.from(text).toString("hex")}'`);
     const select = `SELECT ${

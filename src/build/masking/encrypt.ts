@@ -10,14 +10,13 @@ const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
 /** Registers a function over the bytes of a text, and returns how to call it. (Strings would lose a leading BOM.) */
-function register(db: Session, convert: (text: Buffer) => Uint8Array): (value: string) => string {
+function register(db: Session, volatile: boolean, convert: (text: Buffer) => Uint8Array): (value: string) => string {
   const name = `fluid_${crypto.randomUUID().replaceAll("-", "")}`;
   db.connection.registerScalarFunction(DuckDBScalarFunction.create({
     name,
     parameterTypes: [BLOB],
     returnType: BLOB,
-    // Otherwise equal values might share one call, and so one nonce.
-    volatile: true,
+    volatile,
     mainFunction(_info, input, output) {
       const values = input.getColumnVector(0);
       for (let row = 0; row < input.rowCount; row++) {
@@ -35,13 +34,14 @@ export function encryption(db: Session, key: Uint8Array, column: string): Mask {
   const algorithm = `aes-${key.length * 8}-gcm` as CipherGCMTypes;
   const context = Buffer.from(column);
   return {
-    hide: register(db, (clear) => {
+    // Volatile, or equal values might share one call, and so one nonce.
+    hide: register(db, true, (clear) => {
       const nonce = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
       const cipher = createCipheriv(algorithm, key, nonce).setAAD(context);
       const sealed = Buffer.concat([nonce, cipher.update(clear), cipher.final(), cipher.getAuthTag()]);
       return Buffer.from(PREFIX + sealed.toString("base64url"));
     }),
-    reveal: register(db, (masked) => {
+    reveal: register(db, false, (masked) => {
       const sealed = Buffer.from(masked.toString().slice(PREFIX.length), "base64url");
       const decipher = createDecipheriv(algorithm, key, sealed.subarray(0, NONCE_BYTES)).setAAD(context);
       decipher.setAuthTag(sealed.subarray(-TAG_BYTES));

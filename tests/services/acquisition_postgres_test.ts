@@ -1,0 +1,84 @@
+import postgres from "postgres";
+import { startPostgres } from "../../scripts/services/postgres.ts";
+import { acquiring, applied, boxWith, incremental, KEY, OUTPUT, sorted } from "../acquisition.ts";
+import { assert, BUILD } from "../harness.ts";
+
+Deno.test("acquisition from Postgres", async (t) => {
+  await using server = await startPostgres({ timezone: "Asia/Tokyo", datestyle: "German" });
+  const { host, port, user, password } = server;
+  const admin = postgres({ host, port, user, password, database: "postgres", onnotice() {} });
+  await using _ = { [Symbol.asyncDispose]: () => admin.end() };
+
+  function boxFor(table, columns, source, settings) {
+    const connection = { host, port, user, database: "postgres", secretRef: "env://SHOP_LOGIN" };
+    const from = { kind: "postgres", connection, streams: [table], ...source };
+    const box = boxWith(acquiring(columns, { source: from, ...settings }));
+    box.env.SHOP_LOGIN = password;
+    return box;
+  }
+
+  await t.step("values arrive as they are", async () => {
+    await admin.unsafe(String.raw`
+      CREATE SCHEMA shop;
+      CREATE TABLE shop."All Kinds" (id int, big bigint, price numeric(8,2), free numeric, ratio float8, ok bool,
+        day date, seen timestamptz, note text, tags text[], bytes bytea, span interval, doc jsonb);
+      INSERT INTO shop."All Kinds" VALUES
+        (1, 9007199254740993, 1.5, 1.234, 0.1::float8 + 0.2, true, '2025-02-03', '2025-02-03 10:00:00.123456+02',
+          E' a,"b"\r\n\\ ', '{x,NULL}', '\x00ff', '1 year -2 days 03:00', '{"a": 1}'),
+        (2, NULL, NULL, 5, 'NaN', false, '0044-03-15 BC', NULL, '', NULL, NULL, NULL, NULL),
+        (3, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'null', NULL, NULL, NULL, NULL),
+        (4, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)`);
+    using box = boxFor("shop.All Kinds", { id: "BIGINT" });
+    await applied(box);
+    const select = "SELECT COLUMNS(*)::VARCHAR FROM (SELECT * REPLACE (free::DOUBLE AS free) FROM t ORDER BY id)";
+    const rows = await box.rows(OUTPUT, select);
+    assert.equal(
+      rows[0].join("|"),
+      '1|9007199254740993|1.50|1.234|0.30000000000000004|true|2025-02-03|2025-02-03 08:00:00.123456+00| a,"b"\r\n\\ |' +
+        '["x",null]|\\x00\\xFF|1 year -2 days 03:00:00|{"a": 1}',
+    );
+    assert.deepEqual(rows[1].slice(4, 7), ["nan", "false", "0044-03-15 (BC)"]);
+    assert.deepEqual(rows.slice(1).map((row) => row[8]), ["", "null", null]);
+  });
+
+  await t.step("a merge fetches only from the cursor on, and still sees a null cursor", async () => {
+    await admin.unsafe(`CREATE TABLE events AS
+      SELECT id, timestamptz '2025-01-01 00:00Z' + id * interval '1 microsecond' AS at FROM generate_series(1, 50000) id`);
+    using box = boxFor("events", { id: KEY, at: "TIMESTAMPTZ" }, incremental("merge"), { schemaPolicy: "strict" });
+    assert.deepEqual(await applied(box), [50000, 0, 0, 0]);
+    assert.deepEqual(await applied(box), [0, 0, 0, 1]);
+    await admin.unsafe("UPDATE events SET at = (SELECT max(at) FROM events) WHERE id = 1");
+    assert.deepEqual(await applied(box), [1, 0, 0, 1]);
+    await admin.unsafe("INSERT INTO events VALUES (0, NULL)");
+    await box.fails(/cursor 'at' is null in 1 row/, "apply", ...BUILD);
+    assert.equal((await sorted(box)).length, 50000);
+  });
+
+  await t.step("a table without rows gives an output without rows", async () => {
+    await admin.unsafe("CREATE TABLE nothing (id int)");
+    using box = boxFor("nothing", { id: "INTEGER" });
+    assert.deepEqual(await applied(box), [0, 0, 0, 0]);
+    assert.deepEqual(await sorted(box), []);
+  });
+
+  await t.step("a stream that breaks off lands nothing", async () => {
+    await admin.unsafe(`
+      CREATE VIEW failing AS SELECT 1 / (90000 - i) AS id FROM generate_series(1, 99999) i;
+      CREATE VIEW dropping AS SELECT CASE WHEN i < 90000 THEN i ELSE pg_terminate_backend(pg_backend_pid())::int END AS id
+        FROM generate_series(1, 99999) i`);
+    for (const view of ["failing", "dropping"]) {
+      using box = boxFor(view, { id: "INTEGER" });
+      await box.fails(/Cannot read postgres:/, "apply", ...BUILD);
+      assert.ok(!box.exists(OUTPUT));
+    }
+  });
+
+  await t.step("mistakes are named, and passwords are not", async () => {
+    using box = boxFor("evnts", { id: "INTEGER" });
+    await box.fails(/Did you mean 'events'/, "apply", ...BUILD);
+    const { text } = await box.fails(/authentication failed/, "apply", ...BUILD, { env: { SHOP_LOGIN: "not-this" } });
+    assert.doesNotMatch(text, /not-this/);
+    box.edit("contract.fluid.yaml", /,\s*"secretRef": "env:..SHOP_LOGIN"/, "");
+    await box.fails(/authentication failed/, "apply", ...BUILD, { env: { PGPASSWORD: password } });
+  });
+});

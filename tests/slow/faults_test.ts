@@ -1,0 +1,5 @@
+import { killRepeatedly, PRODUCTS } from "../faults.ts";
+
+for (const [seed, [name, product]] of Object.entries(PRODUCTS).entries()) {
+  Deno.test(`20 kills of a ${name} build`, () => killRepeatedly(product, 20, seed));
+}
