@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from "pathe";
 import { failure } from "../../../base/diagnostic.ts";
-import { Draft, entriesOf, isDraft, remove } from "../../../base/files.ts";
+import { Draft, fileFailure, makeFolder, removeDrafts } from "../../../base/files.ts";
 import { named } from "../../../base/words.ts";
 import { isPersonal, REDACTED } from "../../../contract/model.ts";
 import { literal, quoted } from "../../../engine/duckdb/dialect.ts";
@@ -19,18 +19,17 @@ export function deadLetterFolder({ product, properties, where }: Job): string | 
   return confine(product, resolve(product.folder, path), atLocation);
 }
 
-function fileIn(folder: string, runId: string, job: Job, stream: Stream): string {
-  const extension = job.properties.delivery?.dlq?.sink?.format ?? "ndjson";
-  return join(folder, runId, `${stream.name.replace(/[^\w.-]/g, "_")}.${extension}`);
+function fileName({ properties }: Job, stream: Stream): string {
+  return `${stream.name.replace(/[^\w.-]/g, "_")}.${properties.delivery?.dlq?.sink?.format ?? "ndjson"}`;
 }
 
-/** Removes what a killed run left half written. The caller holds the product's lock, which covers its own folder. */
-export function clearAbandonedLetters(job: Job, folder: string): void {
-  if (dirname(folder) !== confine(job.product, join(job.product.folder, ".fluid"))) return;
-  for (const run of entriesOf(folder).filter(({ isDirectory }) => isDirectory)) {
-    const names = entriesOf(join(folder, run.name)).map(({ name }) => name);
-    for (const name of names.every(isDraft) ? [""] : names.filter(isDraft)) remove(join(folder, run.name, name));
-  }
+/** Drafts are written outside any run's folder, so that the next run knows where a killed one left them. */
+function draftTarget(job: Job, stream: Stream, folder: string): string {
+  return join(folder, `${job.product.contract.id}.${fileName(job, stream)}`);
+}
+
+export function clearAbandonedLetters(job: Job, stream: Stream, folder: string): void {
+  removeDrafts(draftTarget(job, stream, folder));
 }
 
 /** Writes the rejected rows, masked as the output is and with other personal values left out. Returns the file. */
@@ -47,8 +46,10 @@ export async function writeDeadLetters(job: Job, stream: Stream, ledger: Ledger,
     SELECT ['quality_gate'] AS hook_trace, ${REASON} AS reason, {${fields.join(", ")}} AS record,
       ${literal(runId)} AS run_id, ${literal(stream.name)} AS stream, '${new Date().toISOString()}' AS "timestamp"
     FROM ${rejected.sql}`);
-  using draft = new Draft(fileIn(folder, runId, job, stream));
+  using draft = new Draft(draftTarget(job, stream, folder));
   await writeDraft(db, letters, draft, draft.target.endsWith(".parquet") ? "parquet" : "json");
-  draft.commit();
-  return draft.target;
+  const file = join(folder, runId, fileName(job, stream));
+  makeFolder(dirname(file));
+  await Deno.rename(draft.path, file).catch((error) => Promise.reject(fileFailure("write", file, error)));
+  return file;
 }

@@ -22,8 +22,8 @@ export async function acquire(job: Job, streams: Stream[], context: RunContext) 
   const facts: Record<string, Account & { dead_letters?: string }> = {};
   const outcome = { staged: [] as Outcome["staged"], notes: [] as string[], diagnostics: [] as Diagnostic[] };
   const letters = deadLetterFolder(job);
-  if (letters) clearAbandonedLetters(job, letters);
   for (const stream of streams) {
+    if (letters) clearAbandonedLetters(job, stream, letters);
     const result = await ingest(job, stream, context);
     if (result.staged) outcome.staged.push(result.staged);
     outcome.notes.push(...summary(stream, result));

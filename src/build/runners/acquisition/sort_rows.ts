@@ -13,44 +13,51 @@ export interface Sorting {
   missed: number;
 }
 
-async function countMissed(merge: Merge, rejecting: Gate[], conditions: Map<Gate, string>): Promise<number> {
-  // What a unique gate once rejected cannot be told from what came late.
-  if (rejecting.some(({ rule }) => rule === "unique")) return 0;
-  return await merge.countMissed(
-    `(${["false", ...rejecting.map((gate) => conditions.get(gate))].join(") IS NOT TRUE AND (")}) IS NOT TRUE`,
-  );
+/** A row fails the gate if it meets any of the conditions. */
+interface Check {
+  gate: Gate;
+  conditions: string[];
+}
+
+function failsAny(checks: Check[]): string {
+  return `(${["false", ...checks.flatMap(({ conditions }) => conditions)].map((sql) => `(${sql})`).join(" OR ")})`;
 }
 
 export async function sortRows(job: Job, stream: Stream, ledger: Ledger, merge?: Merge): Promise<Sorting> {
   const { increment } = stream;
-  const conditions = new Map<Gate, string>();
+  const checks: Check[] = [];
   for (const gate of stream.gates.filter(isRowGate)) {
-    const fails = await failsGate(gate, ledger);
-    conditions.set(gate, merge && gate.rule === "unique" ? `${fails} OR ${merge.repeats(gate.columns)}` : fails);
+    const inRun = await failsGate(gate, ledger);
+    // Earlier rows come first: a row that repeats one of them must not count as a value's first occurrence.
+    checks.push({ gate, conditions: merge && gate.rule === "unique" ? [merge.repeats(gate.columns), inRun] : [inRun] });
   }
+  const rejecting = checks.filter(({ gate }) => gate.severity === "error");
+  const unique = rejecting.filter(({ gate }) => gate.rule === "unique");
   const failures = new Map<Gate, number>();
-  const rejecting = [...conditions.keys()].filter(({ severity }) => severity === "error");
-  const reject = async (gates: Gate[]) => {
-    for (const gate of gates) {
-      failures.set(gate, await ledger.settle("rejected", conditions.get(gate)!, gateFailure(gate)));
+  const reject = async (checks: Check[]) => {
+    for (const { gate, conditions } of checks) {
+      const before = ledger.account.rejected;
+      for (const condition of conditions) await ledger.settle("rejected", condition, gateFailure(gate));
+      failures.set(gate, ledger.account.rejected - before);
     }
   };
 
-  const missed = merge ? await countMissed(merge, rejecting, conditions) : 0;
+  // What a unique gate once rejected cannot be told from what came late.
+  const missed = merge && unique.length === 0 ? await merge.countMissed(`${failsAny(rejecting)} IS NOT TRUE`) : 0;
   if (merge) {
     await ledger.settle("already_seen", merge.isBehind);
     await ledger.settle("already_seen", merge.hasLanded);
   }
   // A bad row must not supersede a good one, and a superseded row is nobody's duplicate: hence this order.
-  await reject(rejecting.filter(({ rule }) => rule !== "unique"));
+  await reject(rejecting.filter((check) => !unique.includes(check)));
   if (increment) await refuseUnplaceable(job, ledger, increment);
   if (increment?.key.length) {
     await ledger.settle("superseded", supersededInRun(increment));
     if (merge) await ledger.settle("superseded", merge.isOutdated);
   }
-  await reject(rejecting.filter(({ rule }) => rule === "unique"));
-  for (const [gate, condition] of conditions) {
-    if (gate.severity !== "error") failures.set(gate, await ledger.countPending(condition));
+  await reject(unique);
+  for (const check of checks.filter((check) => !rejecting.includes(check))) {
+    failures.set(check.gate, await ledger.countPending(failsAny([check])));
   }
   return { failures, missed };
 }
