@@ -1,10 +1,112 @@
-import { usageError } from "../../base/diagnostic.ts";
-import { command } from "../command.ts";
+import { resolve } from "pathe";
+import { bindingsJson, readBindings } from "../../access/bindings_file.ts";
+import { compileGrants } from "../../access/compile.ts";
+import { checkCompliance, complies } from "../../access/compliance.ts";
+import { CATEGORIES } from "../../access/policy_checks.ts";
+import { reviewTable } from "../../access/review.ts";
+import { type Diagnostic, usageError } from "../../base/diagnostic.ts";
+import { writeText } from "../../base/files.ts";
+import type { Product } from "../../contract/model.ts";
+import * as report from "../../report/policy.ts";
+import { validProduct } from "../../workspace/check_product.ts";
+import { selectContracts } from "../../workspace/selection.ts";
+import { command, type CommandGroup } from "../command.ts";
+import { choice, envFlag, formatFlag, text, toggle } from "../flags.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { jsonText, notify, notifyAll, print, printJson, style } from "../output.ts";
+import { shedUnneeded } from "../permissions.ts";
 
-export default command({
-  brief: "Not available yet",
-  examples: ["fluid policy"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid policy is not available yet")),
+const BINDINGS_FILE = "runtime/policy/bindings.json";
+const contractArgument = { name: "CONTRACT", brief: "A contract (default: the one in this folder)", max: 1 };
+
+async function oneProduct(args: string[], env?: string): Promise<Product> {
+  const workspace = openWorkspace({ env });
+  const files = await selectContracts(workspace, args);
+  if (files.length > 1) throw usageError("usage", `This command takes one contract, and ${files.length} match`);
+  return await validProduct(workspace, files[0]);
+}
+
+function warnings(messages: string[]): Diagnostic[] {
+  return messages.map((message) => ({ code: "grant_not_applicable", severity: "warning", message }));
+}
+
+export const check = command({
+  brief: "Check a contract's privacy, access, quality and lifecycle policies",
+  details: "It reads the contract alone. Exits 1 on a critical or error finding.",
+  examples: ["fluid policy check contract.fluid.yaml", "fluid policy check --strict --format json"],
+  args: contractArgument,
+  flags: {
+    env: envFlag,
+    strict: toggle("Fail on warnings too"),
+    category: choice(CATEGORIES, "Show and judge only this category; the score stays that of all"),
+    format: choice(["text", "rich", "json"], "How to print the result (default: text; rich is the same)"),
+    output: text("FILE", "Also write the result to this file, as JSON"),
+    "show-passed": toggle("List the categories without findings too"),
+  },
+  aliases: { o: "output" },
+  may: ["write"],
+  failureKeys: () => ({ is_compliant: false, violations: [] }),
+
+  async run({ env, strict, category, format, output, "show-passed": showPassed }, args) {
+    const compliance = await checkCompliance(await oneProduct(args, env), category);
+    const json = report.complianceJson(compliance, strict);
+    if (output) writeText(output, `${jsonText(json)}\n`);
+    format === "json" ? printJson(json) : print(report.complianceText(compliance, { strict, showPassed }, style));
+    return complies(compliance, strict);
+  },
 });
+
+export const compile = command({
+  brief: "Write the grants that a contract asks for to a file, for review",
+  details: "It needs no connection. policy apply and apply make exactly these grants.",
+  examples: ["fluid policy compile contract.fluid.yaml --env prod"],
+  args: contractArgument,
+  flags: { env: envFlag, out: text("FILE", `Where to write them (default: ${BINDINGS_FILE})`), format: formatFlag },
+  may: ["write"],
+
+  async run({ env, out = BINDINGS_FILE, format }, args) {
+    const product = await oneProduct(args, env);
+    const json = bindingsJson(product.contract.id, await compileGrants(product));
+    writeText(out, `${jsonText(json)}\n`);
+    format === "json" ? printJson(json) : print(report.bindingsText(json.bindings));
+    notifyAll(warnings(json.warnings));
+    notify(`Bindings written to ${out}`);
+    return true;
+  },
+});
+
+export const apply = command({
+  brief: "Compare the live grants with the compiled ones, or make them match",
+  details: "Only grants that fluid made for this product are ever revoked. In check mode, drift exits 1.",
+  examples: [`fluid policy apply ${BINDINGS_FILE}`, "fluid policy apply contract.fluid.yaml --env prod --mode enforce"],
+  args: { name: "BINDINGS", brief: "A file from policy compile, or a contract", min: 1, max: 1 },
+  flags: {
+    mode: choice(["check", "enforce"], "check (the default) changes nothing; enforce grants and revokes"),
+    env: envFlag,
+    format: formatFlag,
+  },
+  may: ["sys", "net"],
+
+  async run({ mode, env, format }, args) {
+    const isCompiled = /(?<!\.fluid)\.json$/.test(args[0]);
+    if (isCompiled && env) {
+      throw usageError("usage", "--env has no effect on compiled bindings: give it to policy compile");
+    }
+    const { tables, notApplicable } = isCompiled
+      ? await readBindings(resolve(args[0]))
+      : await compileGrants(await oneProduct(args, env));
+    shedUnneeded(tables.length > 0 ? ["net"] : []);
+
+    const enforces = mode === "enforce";
+    const reviews = await Array.fromAsync(tables, (table) => reviewTable(table, { enforces }));
+    if (format === "json") printJson(report.reviewsJson(reviews, enforces, notApplicable));
+    else print(report.reviewsText(reviews, enforces, style));
+    notifyAll([...warnings(notApplicable), ...reviews.flatMap(({ diagnostics }) => diagnostics)]);
+    return report.reviewsPass(reviews, enforces);
+  },
+});
+
+export default {
+  brief: "Check policies, and compile and apply grants",
+  commands: { check, compile, apply },
+} satisfies CommandGroup;

@@ -1,0 +1,93 @@
+// Reading and stopping. Besides a `TestEngine` it takes `series(n)`, a SELECT of the column `n` from 1 to n;
+// `slow`, a SELECT of `n` that takes minutes; and `isRunningSlow()`.
+import { openTable } from "../../src/engine/registry.ts";
+import { assert, contract, sql, sqlBuild } from "../harness.ts";
+import { exposeOn, sandboxOn, until, withEnv } from "./engine.ts";
+import { selectOf } from "./engine_verdicts.ts";
+
+function open(engine, name, ...others) {
+  const exposes = [name, ...others].map((one) => exposeOn(engine, one, {}));
+  const product = { contract: contract("product", { exposes }) };
+  const [target, ...related] = exposes.map((expose) => ({ product, expose }));
+  return withEnv(engine.env, () => openTable(target, { related }));
+}
+
+const slowBuild = (engine) => ({
+  builds: [sqlBuild("make", engine.slow)],
+  exposes: [exposeOn(engine, "slow", { n: "BIGINT" })],
+});
+
+export const readCases = {
+  async "cells are DuckDB's"(engine) {
+    const row = {
+      INTEGER: -1,
+      BIGINT: "9007199254740993",
+      DOUBLE: 0.1,
+      REAL: "NaN",
+      "DECIMAL(20,4)": "1234567890123456.78",
+      BOOLEAN: true,
+      VARCHAR: "it's é",
+      DATE: "2024-02-29",
+      TIMESTAMP: "2024-02-29 01:02:03.00045",
+    };
+    const columns = Object.fromEntries(Object.keys(row).map((type, index) => [`c${index}`, type]));
+    await engine.sql(`CREATE TABLE ${engine.table("cells")} AS ${selectOf(engine, columns, [Object.values(row)])}`);
+    await using table = await open(engine, "cells");
+    assert.deepEqual(
+      (await table.query(`SELECT * FROM ${table.sql}`)).rows,
+      await sql(selectOf({}, columns, [Object.values(row)])),
+    );
+    assert.deepEqual(
+      table.columns.map(({ family }) => family),
+      ["integer", "integer", "float", "float", "decimal", "boolean", "text", "date", "timestamp"],
+    );
+  },
+
+  async "patterns mean what they do in DuckDB"(engine) {
+    const texts = ["ab cd", "abcd", "12\n", "12", "a\nb", "é", "a.b"];
+    const patterns = [String.raw`\bcd`, String.raw`^\d+$`, "a.b", String.raw`^\w$`, String.raw`^[\w.]+$`, "(?i)^AB"];
+    await engine.sql(
+      `CREATE TABLE ${engine.table("texts")} AS ${selectOf(engine, { s: "VARCHAR" }, texts.map((s) => [s]))}`,
+    );
+    await using table = await open(engine, "texts");
+    const matching = (pattern) => ({ of: "rows", where: { is: "matching", column: table.columns[0], pattern } });
+    const [broken, ...answers] = await table.measure(["(", ...patterns].map(matching));
+    const counts = patterns.map((pattern) => `count(*) FILTER (regexp_matches(s, '${pattern}'))`);
+    const [expected] = await sql(`SELECT ${counts} FROM (${selectOf({}, { s: "VARCHAR" }, texts.map((s) => [s]))})`);
+    assert.deepEqual(answers.map(({ value }) => value), expected);
+    assert.ok(broken.error);
+  },
+
+  async "a long result comes in pages, in order, and can name a related expose"(engine) {
+    await engine.sql(`CREATE TABLE ${engine.table("many")} AS ${engine.series(200_000)}`);
+    await engine.sql(`CREATE TABLE ${engine.table("few")} AS ${engine.series(4)}`);
+    await using table = await open(engine, "many", "few");
+    const text = `WITH m AS (SELECT * FROM ${table.sql}) SELECT n FROM m WHERE n NOT IN (SELECT n FROM few) ORDER BY n`;
+    const pages = await Array.fromAsync(table.stream(text));
+    assert.ok(pages.filter(({ rows }) => rows.length > 0).length > 1);
+    assert.ok(pages.flatMap(({ rows }) => rows).every(([n], index) => Number(n) === index + 5));
+    assert.equal(pages.flatMap(({ rows }) => rows).length, 199_996);
+    const { rows } = await table.query(`SELECT ${table.dialect.percentile("n", 0.25)} FROM few`);
+    assert.deepEqual(rows, [[1.75]]);
+
+    const controller = new AbortController();
+    const slow = assert.rejects(table.query(engine.slow, { signal: controller.signal }), { name: "AbortError" });
+    await until(engine.isRunningSlow);
+    controller.abort();
+    await slow;
+    await until(async () => !await engine.isRunningSlow());
+  },
+
+  async "Ctrl-C and the time limit stop the query on the server"(engine) {
+    using box = sandboxOn(engine, slowBuild(engine));
+    const child = box.command(["apply"], { stdout: "null", stderr: "null" }).spawn();
+    await until(engine.isRunningSlow);
+    child.kill("SIGINT");
+    assert.equal((await child.status).code, 130);
+    await until(async () => !await engine.isRunningSlow());
+
+    await box.fails(/did not finish within 2 s/, "apply", { env: { FLUID_QUERY_TIMEOUT_SECONDS: "2" } });
+    await until(async () => !await engine.isRunningSlow());
+    await assert.rejects(engine.sql(`SELECT * FROM ${engine.table("slow")}`));
+  },
+};

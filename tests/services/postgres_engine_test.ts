@@ -1,0 +1,125 @@
+import { capture } from "../../scripts/project.ts";
+import { startPostgres } from "../../scripts/services/postgres.ts";
+import postgres from "../../src/engine/postgres/mod.ts";
+import { assert, contract, Sandbox, sqlBuild } from "../harness.ts";
+import { exposeOn, FILE, runCases, sandboxOn, sqlThrough } from "./engine.ts";
+import { buildCases } from "./engine_builds.ts";
+import { grantCases } from "./engine_grants.ts";
+import { readCases } from "./engine_reads.ts";
+import { verdictCases } from "./engine_verdicts.ts";
+
+const SCHEMA = "Sales Data";
+
+function engineOn({ host, port, user, password }) {
+  const env = { POSTGRES_HOST: host, POSTGRES_PORT: String(port), POSTGRES_USER: user, POSTGRES_PASSWORD: password };
+  const binding = (table) => ({
+    platform: "postgres",
+    format: "postgres_table",
+    location: { database: "postgres", schema: SCHEMA, table },
+  });
+  const as = (role) => sqlThrough(postgres, binding("any"), { ...env, POSTGRES_USER: role });
+  const [sql, table] = [as(user), (name) => `"${SCHEMA}"."${name}"`];
+  return {
+    ...{ env, binding, sql, table },
+    types: { DOUBLE: "double precision" },
+    can: (role, statement) =>
+      as(role)(statement).then(() => true, (error) => !/permission denied/.test(error) && error),
+    grant: async (role, name) => {
+      await sql(`GRANT USAGE ON SCHEMA "${SCHEMA}" TO ${role}`);
+      await sql(`GRANT SELECT ON ${table(name)} TO ${role}`);
+    },
+    series: (count) => `SELECT generate_series(1, ${count}) AS n`,
+    slow: "SELECT count(*) AS n FROM pg_sleep(600)",
+    isRunningSlow: async () => (await sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")).length > 0,
+  };
+}
+
+const ownCases = {
+  async "enums, json and padded text are tested as text is"(engine) {
+    await engine.sql("CREATE TYPE mood AS ENUM ('glad', 'sad')");
+    await engine.sql(`CREATE TABLE ${engine.table("odd")} AS SELECT 'glad'::mood m, '{}'::json j, 'a'::char(3) c`);
+    const rules = [
+      { type: "valid_values", selector: "m", description: "valid values: glad, unheard_of" },
+      { type: "uniqueness", selector: "j" },
+      { type: "valid_values", selector: "c", description: "valid values: a" },
+    ];
+    using box = sandboxOn(engine, {
+      exposes: [exposeOn(engine, "odd", { m: "STRING", j: "JSON", c: "CHAR" }, { rules })],
+    });
+    await box.succeeds("apply", "--test");
+  },
+
+  async "a swap keeps indexes and comments, and never deletes through a foreign key"(engine) {
+    const [parent, child] = [engine.table("parent"), engine.table("child")];
+    await engine.sql(`CREATE TABLE ${parent} (n integer PRIMARY KEY, mean float8)`);
+    await engine.sql(`COMMENT ON TABLE ${parent} IS 'Ask the platform team'`);
+    using box = sandboxOn(engine, {
+      builds: [sqlBuild("make", "SELECT 1 AS n, avg(x) AS mean FROM (VALUES (1), (1), (2)) t(x)")],
+      exposes: [exposeOn(engine, "parent", { n: "BIGINT", mean: "DOUBLE" })],
+      accessPolicy: { grants: [{ principal: "analysts" }] },
+    });
+    await box.succeeds("apply");
+    assert.deepEqual(await engine.sql(`SELECT * FROM ${parent}`), [["1", 4 / 3]]);
+    assert.match(
+      (await engine.sql(`SELECT obj_description('${parent}'::regclass)`))[0][0],
+      /^Ask the platform team\nfluid/,
+    );
+    await engine.sql(`CREATE TABLE ${child} (n bigint REFERENCES ${parent} ON DELETE CASCADE)`);
+    await box.fails(/would change .*child/, "apply");
+  },
+
+  async "a view that loses a column keeps other people's grants"(engine) {
+    const view = (columns) => ({
+      builds: [sqlBuild("make", "SELECT 1 AS a, 2 AS b")],
+      exposes: [exposeOn(engine, "narrowed", columns, { kind: "view" })],
+    });
+    using box = sandboxOn(engine, view({ a: "INTEGER", b: "INTEGER" }));
+    await box.succeeds("apply");
+    await engine.grant("auditors", "narrowed");
+    box.write(FILE, contract("product", view({ b: "INTEGER" })));
+    await box.succeeds("apply", "--allow-data-loss");
+    assert.equal(await engine.can("auditors", `SELECT b FROM ${engine.table("narrowed")}`), true);
+  },
+
+  async "a refused login names the cause and not the password"(engine) {
+    using box = sandboxOn(engine, { exposes: [exposeOn(engine, "any", { n: "INTEGER" })] });
+    const env = { POSTGRES_PASSWORD: "wrong-password" };
+    assert.doesNotMatch((await box.fails(/password authentication failed/, "apply", { env })).text, /wrong-password/);
+    await box.fails(/does not support SSL/, "test", { env: { POSTGRES_SSLMODE: "require" } });
+  },
+};
+
+Deno.test("Postgres", async (t) => {
+  await using server = await startPostgres({ timezone: "America/Lima" });
+  const engine = engineOn(server);
+  await engine.sql(`CREATE SCHEMA "${SCHEMA}"`);
+  for (const role of ["analysts", "loaders", "auditors"]) {
+    await engine.sql(`CREATE ROLE ${role} LOGIN PASSWORD '${server.password}'`);
+  }
+  await runCases(t, engine, { ...verdictCases, ...buildCases, ...readCases, ...grantCases, ...ownCases });
+});
+
+Deno.test("Postgres over TLS verifies the certificate and the host name", async () => {
+  using keys = new Sandbox();
+  const openssl = (line) => capture("openssl", line.split(" "), { cwd: keys.dir, stderr: "null" });
+  const request = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1";
+  await openssl(`${request} -subj /CN=authority -keyout ca.key -out ca.crt`);
+  await openssl(
+    `${request} -subj /CN=server -keyout key -out crt -CA ca.crt -CAkey ca.key ` +
+      "-addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE",
+  );
+  await capture("chmod", ["a+rx", keys.path("..")]);
+  if (Deno.uid() === 0) await capture("chown", ["postgres", keys.path("key")]);
+  await using server = await startPostgres({
+    ssl: "on",
+    ssl_cert_file: keys.path("crt"),
+    ssl_key_file: keys.path("key"),
+  });
+  const engine = engineOn(server);
+  using box = sandboxOn(engine, { exposes: [exposeOn(engine, "secure", { n: "INTEGER" })] });
+  const env = { POSTGRES_SSLMODE: "require", POSTGRES_HOST: "localhost" };
+  const trusting = { ...env, POSTGRES_SSLROOTCERT: keys.path("ca.crt") };
+  await box.fails(/certificate/i, "apply", { env });
+  await box.fails(/certificate|altnames/i, "apply", { env: { ...trusting, POSTGRES_HOST: "127.0.0.1" } });
+  await box.succeeds("apply", { env: trusting });
+});

@@ -1,0 +1,98 @@
+import { startTrino } from "../../scripts/services/trino.ts";
+import trino from "../../src/engine/trino/mod.ts";
+import { assert, contract, sqlBuild } from "../harness.ts";
+import { exposeOn, FILE, runCases, sandboxOn, sqlThrough } from "./engine.ts";
+import { buildCases } from "./engine_builds.ts";
+import { grantCases } from "./engine_grants.ts";
+import { readCases } from "./engine_reads.ts";
+import { verdictCases } from "./engine_verdicts.ts";
+
+const SCHEMA = "sales";
+const ADMIN = { TRINO_USER: "admin", TRINO_ROLE: "admin" };
+
+function engineOn({ host, port }, catalog, login) {
+  const env = { TRINO_HOST: host, TRINO_PORT: String(port), ...login };
+  const binding = (table) => ({
+    platform: "other",
+    format: "other",
+    location: { database: catalog, schema: SCHEMA, table },
+    properties: { engine: "trino" },
+  });
+  const member = (role) => sqlThrough(trino, binding("any"), { ...env, TRINO_USER: `one_of_${role}`, TRINO_ROLE: "" });
+  const [sql, table] = [sqlThrough(trino, binding("any"), env), (name) => `${catalog}.${SCHEMA}."${name}"`];
+  const running =
+    "state = 'RUNNING' AND query LIKE '%sequence(7,%' AND query NOT LIKE '%runtime%' AND query NOT LIKE '%LIMIT 0'";
+  return {
+    ...{ env, binding, sql, table },
+    types: { TIMESTAMP: "timestamp(6)", "TIMESTAMP WITH TIME ZONE": "timestamp(6) with time zone" },
+    can: (role, statement) =>
+      member(role)(statement).then(() => true, (error) => !/Access Denied/.test(error) && error),
+    grant: (role, name) => sql(`GRANT SELECT ON ${table(name)} TO ROLE ${role}`),
+    series: (count) => `SELECT sequential_number AS n FROM TABLE(sequence(1, ${count}))`,
+    slow: "SELECT max(sequential_number) AS n FROM TABLE(sequence(7, 1000000000000))",
+    isRunningSlow: async () => (await sql(`SELECT 1 FROM system.runtime.queries WHERE ${running}`)).length > 0,
+  };
+}
+
+const icebergCases = {
+  async "a swap keeps partitioning and comments, and leaves no staged table"(engine) {
+    const name = engine.table("parted");
+    await engine.sql(
+      `CREATE TABLE ${name} (n integer COMMENT 'A number') COMMENT 'It''s ours' WITH (partitioning = ARRAY['n'])`,
+    );
+    const before = await engine.sql(`SHOW CREATE TABLE ${name}`);
+    using box = sandboxOn(engine, {
+      builds: [sqlBuild("make", "SELECT 1 AS n")],
+      exposes: [exposeOn(engine, "parted", { n: "INTEGER" })],
+    });
+    await box.succeeds("apply");
+    assert.deepEqual(await engine.sql(`SHOW CREATE TABLE ${name}`), before);
+    assert.deepEqual(await engine.sql(`SHOW TABLES FROM iceberg.${SCHEMA} LIKE 'fluid_stage%'`), []);
+  },
+};
+
+const hiveCases = {
+  async "an owner who cannot see other people's grants still keeps them"(admin) {
+    const owner = { ...admin, env: { ...admin.env, TRINO_USER: "fluid", TRINO_ROLE: "" } };
+    const product = (grants) => ({
+      builds: [sqlBuild("make", "SELECT 1 AS n")],
+      exposes: [exposeOn(owner, "owned", { n: "INTEGER" })],
+      accessPolicy: { grants },
+    });
+    const reads = (role) => admin.can(role, `SELECT * FROM ${admin.table("owned")}`);
+    using box = sandboxOn(owner, product([{ principal: "group:analysts" }]));
+    assert.match((await box.succeeds("apply")).stderr, /cannot see who holds grants[^]*TRINO_ROLE/);
+    await box.fails(/cannot see the grants/, "policy", "apply", FILE);
+    await admin.grant("auditors", "owned");
+    assert.equal(await reads("analysts"), true);
+    box.write(FILE, contract("product", product([])));
+    await box.succeeds("apply");
+    assert.deepEqual([await reads("analysts"), await reads("auditors")], [false, true]);
+  },
+};
+
+async function icebergOn(server) {
+  const engine = engineOn(server, "iceberg", { TRINO_USER: server.user });
+  await engine.sql(`CREATE SCHEMA iceberg.${SCHEMA}`);
+  return engine;
+}
+
+Deno.test("Trino", async (t) => {
+  await using server = await startTrino();
+  await runCases(t, await icebergOn(server), { ...verdictCases, ...buildCases, ...readCases, ...icebergCases });
+
+  const hive = engineOn(server, "hive", ADMIN);
+  await hive.sql(`CREATE SCHEMA hive.${SCHEMA} AUTHORIZATION USER fluid`);
+  for (const role of ["analysts", "loaders", "auditors"]) {
+    await hive.sql(`CREATE ROLE ${role} IN hive`);
+    await hive.sql(`GRANT ${role} TO USER one_of_${role} IN hive`);
+  }
+  await runCases(t, hive, { ...grantCases, ...hiveCases });
+});
+
+Deno.test("Trino with a separate worker", { ignore: !Deno.env.get("FLUID_TEST_FULL") }, async (t) => {
+  await using server = await startTrino({ worker: true });
+  const engine = await icebergOn(server);
+  assert.deepEqual(await engine.sql("SELECT coordinator FROM system.runtime.nodes ORDER BY 1"), [[false], [true]]);
+  await runCases(t, engine, { ...verdictCases, ...buildCases, ...readCases });
+});
