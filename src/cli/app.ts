@@ -7,7 +7,7 @@ import {
   type CommandContext,
   run,
 } from "@stricli/core";
-import { type Diagnostic, FluidError, messageOf } from "../base/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, FluidError, messageOf } from "../base/diagnostic.ts";
 import { VERSION } from "../base/version.ts";
 import { diagnosticJson } from "../report/diagnostics.ts";
 import type { Command, CommandGroup } from "./command.ts";
@@ -116,6 +116,13 @@ export async function main(args: string[]): Promise<number> {
   await run(application(root), args, { process, wantsJson });
   if (complaints.length === 0) return Number(process.exitCode ?? 0);
 
+  try {
+    const ours = (await import("./forge_words.ts")).translated(root, args);
+    if (String(ours) !== String(args)) return await main(ours);
+  } catch (error) {
+    reportFailure(diagnosticsOf(error), wantsJson);
+    return 2;
+  }
   const hint = `See: fluid ${Object.hasOwn(COMMANDS, args[0]) ? `${args[0]} ` : ""}--help`;
   reportFailure([{ code: "usage", severity: "error", message: complaints.join("\n"), hint }], wantsJson);
   return 2;
