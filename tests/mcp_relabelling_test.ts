@@ -150,7 +150,7 @@ Deno.test("relabelling the protected values changes no response", async () => {
   await using b = await agentOf(second, ["--allow-sql"]);
 
   const seen = { answered: 0, refused: 0, counted: 0, redacted: 0 };
-  const calls = fc.sample(call, { seed: SEED, numRuns: CALLS }).values();
+  const calls = (await fc.sample(call, { seed: SEED, numRuns: CALLS })).values();
   await Promise.all([1, 2, 3, 4].map(async () => {
     for (const generated of calls) {
       const results = await Promise.all([a, b].map((agent) => agent.call(...generated)));
