@@ -47,10 +47,31 @@ export function readDocument(path: string): Document {
   return parseDocument({ path, text: readText(path) });
 }
 
+/**
+ * Other FLUID tools let a closing bracket stand under its key, which YAML 1.2 does not. Such a bracket is joined to
+ * the line above, which keeps every offset.
+ */
+function eventsOf(text: string): Event[] {
+  for (let joined = 0;; joined++) {
+    try {
+      return parseEvents(text, { maxDepth: MAX_DEPTH });
+    } catch (error) {
+      const at = error instanceof YAMLException && error.reason === "deficient indentation" && error.mark?.position;
+      if (!at || !"]}".includes(text[at]) || joined > 1000) throw error;
+      const before = text.slice(0, at).trimEnd();
+      const line = before.slice(before.lastIndexOf("\n") + 1);
+      // A comment on that line goes too, or it would swallow the bracket.
+      const code = /^(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^#"']|(?<=\S)#)*(?=#|$)/.exec(line)?.[0];
+      if (code === undefined) throw error;
+      text = before.slice(0, before.length - line.length + code.length).padEnd(at) + text.slice(at);
+    }
+  }
+}
+
 /** Parses YAML or JSON, and records where each entry was written. An empty file gives undefined. */
 export function parseDocument(source: SourceFile): Document {
   try {
-    const events = parseEvents(source.text, { maxDepth: MAX_DEPTH });
+    const events = eventsOf(source.text);
     const documents = constructFromEvents(events, { source: source.text, schema });
     if (documents.slice(1).some((extra) => extra !== null)) {
       throw unreadable(source, "it holds several YAML documents", undefined, "Keep one contract in each file.");

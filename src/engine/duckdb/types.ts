@@ -51,6 +51,7 @@ const BY_FAMILY: Partial<Record<TypeFamily, string>> = {
 /** DuckDB's type for a declared one. A bare NUMERIC, ARRAY or STRUCT leaves the details to the data, and has none. */
 export function nativeTypeOf(declaredType: string): string | undefined {
   const { name, family, sizes: [precision, scale = 0] } = parseType(declaredType);
+  if (name === "timestamp" && precision > 6) return "TIMESTAMP_NS";
   if (family === "decimal" && precision) return `DECIMAL(${precision},${scale})`;
   return BY_NAME[name] ?? BY_FAMILY[family];
 }
