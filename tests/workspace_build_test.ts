@@ -104,7 +104,7 @@ Deno.test("when in doubt, a build runs again", async () => {
     [() => box.edit(state, /"program":"/, '"program":"old'), "another version of fluid built it"],
     [() => Deno.removeSync(box.path("out/data.parquet")), "out/data.parquet is missing"],
     [() => box.write("out/data.parquet", "damaged"), "out/data.parquet was changed"],
-    [() => box.write(state, "{"), "it has not run here yet"],
+    [() => box.write(state, "{"), "its last run left no result to keep"],
     [() => {}, null],
   ];
   for (const [change, expected] of changes) {

@@ -1,8 +1,9 @@
 import { type Diagnostic, diagnosticsOf, failure, isError } from "../base/diagnostic.ts";
-import { lockFile, removeDrafts, shown, stat } from "../base/files.ts";
+import { lockFile, removeDrafts, stat } from "../base/files.ts";
 import type { Product, ProductExpose } from "../contract/model.ts";
 import { type ExposeResult, passes } from "../quality/results.ts";
-import { fingerprintOf, settleInputs } from "./fingerprint.ts";
+import { type Fingerprint, fingerprintOf, settleInputs } from "./fingerprint.ts";
+import { targetExists } from "./outputs.ts";
 import { forcedBy, type Plan, type Step } from "./plan.ts";
 import { BuildHistory, lockPath, newRunId } from "./state.ts";
 import type { Staged, Task } from "./task.ts";
@@ -55,12 +56,11 @@ async function audit(
 }
 
 /** Write, audit, publish. */
-async function runTask(plan: Plan, task: Task, result: StepResult, runId: string, beforePublishing?: () => void) {
+async function runTask(plan: Plan, task: Task, result: StepResult, runId: string) {
   await using resources = new AsyncDisposableStack();
   const { staged, notes = [], diagnostics = [], facts, varies } = await task.run({ runId, resources });
   Object.assign(result, { state: "done", notes, diagnostics, facts });
   if (!await audit(plan, result, result.step.targets, staged)) return;
-  beforePublishing?.();
   for (const { output, rows, publish } of staged) {
     await publish();
     result.written.push({ exposeId: output.target.expose.exposeId, to: output.to, rows });
@@ -76,32 +76,51 @@ function fail(result: StepResult, error: unknown): void {
   });
 }
 
-async function runBuild(plan: Plan, task: Task, result: StepResult, observer: ApplyObserver): Promise<void> {
-  const { step } = result;
-  using _lock = await lockFile(lockPath(step.product), () => observer.waiting?.(step.product));
-  for (const { file, mustBeNew } of task.outputs) {
+/** Clears what a killed run left. The caller holds the product's lock. */
+function prepareOutputs({ outputs }: Task): void {
+  for (const { file, mustBeNew } of outputs) {
     if (!file) continue;
     removeDrafts(file);
     // Another apply may have made it since this one was planned.
-    if (mustBeNew && stat(file)) {
-      throw failure("target_exists", `${shown(file)} exists, and --mode create-only replaces nothing`);
-    }
+    if (mustBeNew && stat(file)) throw targetExists(file);
   }
+}
 
+async function runBuild(plan: Plan, task: Task, result: StepResult, observer: ApplyObserver): Promise<void> {
+  const { step } = result;
   const history = new BuildHistory(step.product, step.name);
-  const fingerprint = await fingerprintOf(task);
-  result.reason = forcedBy(plan, step) ?? await history.reasonToRun(task, fingerprint);
+  const reasonToRun = async (now: Fingerprint) => forcedBy(plan, step) ?? await history.reasonToRun(task, now);
+
+  // Skipping needs no lock, since a build that is under way has no state. After the lock, its result may serve.
+  let fingerprint = await fingerprintOf(task);
+  using lock = await reasonToRun(fingerprint) === undefined
+    ? undefined
+    : await lockFile(lockPath(step.product), () => observer.waiting?.(step.product));
+  if (lock) {
+    prepareOutputs(task);
+    result.reason = await reasonToRun(fingerprint = await fingerprintOf(task));
+  }
   if (result.reason === undefined) {
     result.state = "unchanged";
     await audit(plan, result, step.targets);
-    return;
+  } else {
+    observer.started?.(step);
+    await runAndRecord(plan, task, result, history, fingerprint);
   }
+}
 
-  observer.started?.(step);
+async function runAndRecord(
+  plan: Plan,
+  task: Task,
+  result: StepResult,
+  history: BuildHistory,
+  fingerprint: Fingerprint,
+) {
   const [runId, startedAt] = [newRunId(), new Date()];
-  await settleInputs(task, fingerprint);
   try {
-    const varies = await runTask(plan, task, result, runId, () => history.forget());
+    history.forget();
+    await settleInputs(task, fingerprint);
+    const varies = await runTask(plan, task, result, runId);
     if (succeeded(result)) history.remember(task, fingerprint, varies);
   } catch (error) {
     fail(result, error);

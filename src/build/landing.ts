@@ -11,6 +11,7 @@ import type { Session } from "../engine/duckdb/session.ts";
 import { writeDraft } from "../engine/duckdb/write.ts";
 import type { Relation } from "../engine/engine.ts";
 import { s3Binding } from "../engine/s3/binding.ts";
+import { targetExists } from "./outputs.ts";
 import type { Output, RunContext, Staged } from "./task.ts";
 
 interface Place {
@@ -24,7 +25,8 @@ interface Place {
 
 function localPlace({ target }: Output, file: string): Place {
   const binding = localBinding(target);
-  const neighbours = matchFiles(binding).filter((other) => realPath(other) !== file).map(shown);
+  const present = binding.pattern.includes("*") ? matchFiles(binding) : [];
+  const neighbours = present.filter((other) => realPath(other) !== file).map(shown);
   return { format: binding.format, file, neighbours, publish: (draft) => Promise.resolve(draft.commit()) };
 }
 
@@ -32,9 +34,7 @@ async function s3Place({ target, to, mustBeNew }: Output): Promise<Place> {
   const { listObjects, uploadObject } = await import("../engine/s3/mod.ts");
   const { objects, format, region } = s3Binding(target);
   const present = objects !== to || mustBeNew ? await listObjects(objects, region) : [];
-  if (mustBeNew && present.includes(to)) {
-    throw failure("target_exists", `${to} exists, and --mode create-only replaces nothing`);
-  }
+  if (mustBeNew && present.includes(to)) throw targetExists(to);
   return {
     format,
     file: `${scratchFolder()}/${basename(to)}`,

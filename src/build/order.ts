@@ -1,3 +1,4 @@
+import { basename } from "pathe";
 // @ts-types="@types/picomatch"
 import picomatch from "picomatch/posix.js";
 import { failure } from "../base/diagnostic.ts";
@@ -23,6 +24,8 @@ export function inDependencyOrder(steps: Step[]): Step[] {
   }
   const outputs = steps.flatMap((step) => (step.task?.outputs ?? []).map((output) => ({ output, step })));
 
+  const byFileName = Map.groupBy(outputs, ({ output }) => basename(output.to));
+
   const mustFollow = new Map<Step, Step[]>();
   for (const step of steps) {
     const siblings = byProduct.get(step.product)!;
@@ -31,7 +34,9 @@ export function inDependencyOrder(steps: Step[]): Step[] {
     );
     const writers = (step.task?.inputs ?? []).flatMap((input) => {
       if (input.expose) return byExpose.get(input.expose.expose) ?? [];
-      return outputs.filter(({ output }) => isReadBy(input, output)).map(({ step }) => step);
+      const isPlain = input.files && !picomatch.scan(input.files.pattern).isGlob;
+      const candidates = isPlain ? byFileName.get(basename(input.from)) ?? [] : outputs;
+      return candidates.filter(({ output }) => isReadBy(input, output)).map(({ step }) => step);
     });
     const provisions = step.targets.flatMap(({ expose }) => byExpose.get(expose)!).filter(({ kind }) =>
       kind === "provision"

@@ -1,4 +1,6 @@
-import { failure } from "../base/diagnostic.ts";
+import { isAbsolute } from "pathe";
+import { type Details, failure, type FluidError } from "../base/diagnostic.ts";
+import { shown } from "../base/files.ts";
 import {
   type Build,
   buildIdOf,
@@ -52,6 +54,11 @@ export function outputFor(target: ProductExpose, build: Build): Output {
     throw failure("binding_unsupported", `The build '${id}' would overwrite its own contract`, where());
   }
   return { target, to: file, file };
+}
+
+export function targetExists(place: string, where: Details = {}): FluidError {
+  const message = `${isAbsolute(place) ? shown(place) : place} exists, and --mode create-only replaces nothing`;
+  return failure("target_exists", message, where);
 }
 
 /** What the written data depends on in an expose. Rules and descriptions are left out, so editing them rebuilds nothing. */

@@ -9,7 +9,7 @@ import { checkProduct } from "../workspace/check_product.ts";
 import { withUpstreams } from "../workspace/graph.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { inDependencyOrder, isReadBy } from "./order.ts";
-import { exposesWrittenBy } from "./outputs.ts";
+import { exposesWrittenBy, targetExists } from "./outputs.ts";
 import { planGrants, planProvision } from "./provision.ts";
 import { runnerFor } from "./runners/mod.ts";
 import type { Mode, PlanContext, Task } from "./task.ts";
@@ -92,9 +92,7 @@ function refuseUnsafeOutputs(build: Build, task: Task, { product, mode }: PlanCo
       throw failure("output_is_input", message, { ...where(), hint: "Bind the expose to a path outside the input." });
     }
     output.mustBeNew = mode === "create-only";
-    if (file && output.mustBeNew && stat(file)) {
-      throw failure("target_exists", `${shown(file)} exists, and --mode create-only replaces nothing`, where());
-    }
+    if (file && output.mustBeNew && stat(file)) throw targetExists(file, where());
   }
   return task;
 }

@@ -46,7 +46,7 @@ export class BuildHistory {
   async reasonToRun(task: Task, now: Fingerprint): Promise<string | undefined> {
     if (task.varies) return task.varies;
     const state = this.#state();
-    if (!state) return "it has not run here yet";
+    if (!state) return stat(`${this.#folder}/runs`) ? "its last run left no result to keep" : "it has not run here yet";
     const before = state.fingerprint;
     if (state.varies) return state.varies;
     if (before.program !== now.program) return "another version of fluid built it";
@@ -65,7 +65,7 @@ export class BuildHistory {
     }
   }
 
-  /** Call it before publishing, so that a run killed just afterwards is not taken for the one before. */
+  /** Call it before running, so that after a kill the next apply runs the build again, and clears what was left. */
   forget(): void {
     remove(this.#stateFile);
     removeDrafts(this.#stateFile);

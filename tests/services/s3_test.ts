@@ -34,6 +34,16 @@ Deno.test("S3 files", async (t) => {
     assert.match(stdout, /6 rows → s3:\/\/lake\/shop\/orders\/orders.parquet/);
     assert.deepEqual((await box.rows("order_summary/out/order_summary.parquet"))[0], ["north", 3, "229.79"]);
     await box.succeeds("test", "--all", "--env", "aws", aws);
+    const asked = await box.succeeds(
+      "query",
+      "orders",
+      "--env",
+      "aws",
+      "--sql",
+      "SELECT count(*) + 700 FROM orders",
+      aws,
+    );
+    assert.match(asked.stdout, /706/);
     assert.match((await box.succeeds("plan", "order_summary", "--env", "aws")).stdout, /runs: s3:.* is remote/);
     assert.deepEqual([box.exists("orders/out"), [...Deno.readDirSync(box.env.TMPDIR)]], [false, []]);
   });

@@ -1,4 +1,4 @@
-import { failure, isError, usageError } from "../../base/diagnostic.ts";
+import { type Diagnostic, failure, isError, usageError } from "../../base/diagnostic.ts";
 import { type ApplyObserver, applyPlan, succeeded } from "../../build/apply.ts";
 import { makePlan, needsOfPlan, type Plan } from "../../build/plan.ts";
 import type { SavedPlan } from "../../build/saved_plan.ts";
@@ -31,12 +31,13 @@ function refuseMismatch(code: string, flag: string, given?: string, planned?: st
   );
 }
 
-async function showOnly(plan: Plan, asJson: boolean): Promise<boolean> {
+async function showOnly(plan: Plan, errors: Diagnostic[], asJson: boolean): Promise<boolean> {
   const actions = await (await import("../../build/actions.ts")).actionsOf(plan);
   const obstacles = obstaclesOf(plan);
-  const ok = !obstacles.some(isError);
+  const diagnostics = [...errors, ...obstacles];
+  const ok = !diagnostics.some(isError);
   asJson
-    ? printJson({ ok, dry_run: true, actions })
+    ? printJson({ ok, dry_run: true, actions, diagnostics: diagnostics.map(diagnosticJson) })
     : print(`${planListing(actions, style)}\nDry run: nothing was changed.`);
   notifyAll(obstacles);
   return ok;
@@ -97,8 +98,7 @@ export default command({
     }
     const workspace = openWorkspace({ env: saved ? saved.env : flags.env });
     for (const loaded of saved?.contracts ?? []) workspace.substitute(loaded);
-    const files = saved?.chosen ??
-      await selectContracts(workspace, args, flags.all);
+    const files = saved?.chosen ?? await selectContracts(workspace, args, flags.all);
     const { products, errors, invalidFiles } = await loadProducts(workspace, files);
     notifyAll(errors);
     checkProvider(products, flags.provider);
@@ -119,7 +119,7 @@ export default command({
     if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
 
     const asJson = flags.format === "json";
-    if (isDryRun || mode === "dry-run") return await showOnly(plan, asJson) && errors.length === 0;
+    if (isDryRun || mode === "dry-run") return await showOnly(plan, errors, asJson);
     const results = await applyPlan(plan, printingObserver(asJson));
     const ok = errors.length === 0 && results.every(succeeded);
     if (asJson) printJson({ ...applyJson(results), ok, diagnostics: errors.map(diagnosticJson) });

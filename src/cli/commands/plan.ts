@@ -4,6 +4,7 @@ import { writeText } from "../../base/files.ts";
 import { actionsOf } from "../../build/actions.ts";
 import { makePlan, needsOfPlan } from "../../build/plan.ts";
 import { planText } from "../../build/saved_plan.ts";
+import { diagnosticJson } from "../../report/diagnostics.ts";
 import { planListing } from "../../report/plan_text.ts";
 import { checkProduct } from "../../workspace/check_product.ts";
 import { selectContracts } from "../../workspace/selection.ts";
@@ -49,9 +50,11 @@ export default command({
       throw usageError("usage", `The plan would overwrite ${file}, which is part of a contract`);
     }
     const saved = await planText(plan, actions, file, flags.mode);
-    flags.format === "json" ? printJson(JSON.parse(saved)) : print(planListing(actions, style));
+    // The JSON of a sound plan is the plan file itself, which more keys would spoil.
+    const failed = diagnostics.some(isError) && { ok: false, diagnostics: diagnostics.map(diagnosticJson) };
+    flags.format === "json" ? printJson({ ...JSON.parse(saved), ...failed }) : print(planListing(actions, style));
     notifyAll(diagnostics);
-    if (diagnostics.some(isError)) return false;
+    if (failed) return false;
     writeText(file, `${saved}\n`);
     notify(`Plan saved to ${file}`);
     return !flags.strict || diagnostics.every(({ severity }) => severity === "note");

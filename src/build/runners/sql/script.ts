@@ -13,7 +13,9 @@ export interface Statement extends Query {
 
 export type ParsedStatement = Statement & { select: ParsedSelect };
 
-const STRINGS_AND_COMMENTS = /'[^']*'|--.*|\/\*[^]*?\*\//g;
+/** Strings, comments, and the uses of FROM that name no table. */
+const BESIDE_THE_POINT = /'[^']*'|--.*|\/\*[^]*?\*\/|distinct\s+from|\b(extract|trim|substring|overlay)\s*\([^()']*/g;
+const BEFORE_TABLE = String.raw`\b(from|join)\s+([\w."]+(\s+(as\s+)?\w+)?\s*,\s*)*"?`;
 const HINTS_AT_FILES = /\bread_|parquet_scan|\bglob\b|\b(from|join)\s*'|\.(csv|tsv|parquet|jsonl?|ndjson|gz|zst)\b/i;
 
 /** A build's SQL. Starting DuckDB costs more than skipping a build, so its parser is asked only if the text is unclear. */
@@ -52,8 +54,8 @@ export class Script {
 
   /** Whether the name follows FROM or JOIN, and no CTE has it. */
   plainlyReads(table: string): boolean {
-    const code = this.#text.replace(STRINGS_AND_COMMENTS, " ");
-    return this.#word(table, String.raw`\b(from|join)\s+"?`, String.raw`(?!"?\s*[.()])`).test(code) &&
+    const code = this.#text.replace(BESIDE_THE_POINT, " ? ");
+    return this.#word(table, BEFORE_TABLE, String.raw`(?!"?\s*[.(-])`).test(code) &&
       !this.#word(table, "", String.raw`"?\s*(\(|as\s*(\(|not\b|materialized\b)|using\s+key)`).test(code);
   }
 
