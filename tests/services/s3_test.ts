@@ -39,7 +39,6 @@ Deno.test("S3 files", async (t) => {
       "orders",
       "--env",
       "aws",
-      "--sql",
       "SELECT count(*) + 700 FROM orders",
       aws,
     );

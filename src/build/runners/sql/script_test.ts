@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { Script } from "./script.ts";
 
 const table = fc.constantFrom("sales", "SALES", '"Sales"', "other", "sales_2", "main.other", "(FROM sales)");
