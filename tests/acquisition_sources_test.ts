@@ -1,6 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import { acquiring, applied, boxWith, CONTRACT, incremental, KEY, OUTPUT, sorted } from "./acquisition.ts";
-import { assert, BUILD, contract, expose, fileBuild } from "./harness.ts";
+import { assert, BUILD, contract, expose, fileBuild, Sandbox, sqlBuild } from "./harness.ts";
 
 const serve = (handler) => Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, handler);
 const http = (port, path, rest) => ({ kind: "http", connection: { uri: `http://127.0.0.1:${port}${path}`, ...rest } });
@@ -27,6 +27,21 @@ Deno.test("an http source is fetched on every run, and a bad answer keeps the la
     assert.doesNotMatch((await box.fails(message, "apply", ...BUILD)).text, /made-up-token/);
   }
   assert.deepEqual(await sorted(box), [[1], [2]]);
+});
+
+Deno.test("an upstream from outside the workspace gets no secret until it is applied itself", async () => {
+  let requests = 0;
+  await using server = serve(() => (requests++, new Response("id\n1\n")));
+  const source = http(server.addr.port, "/a.csv", { secretRef: "env://FEED" });
+  const consumes = [{ productId: "test.source", exposeId: "data" }];
+  using box = new Sandbox({
+    [`theirs/${CONTRACT}`]: acquiring({ id: "INTEGER" }, { source }),
+    [`ours/${CONTRACT}`]: contract("test.ours", { consumes, builds: [sqlBuild("copy", "FROM data")] }),
+  });
+  Object.assign(box.env, { FEED: "made-up-token", FLUID_UPSTREAM_CONTRACTS: box.path("theirs") });
+  await box.fails(/may not read the secret FEED/, "apply", "ours", "--upstream");
+  assert.equal(requests, 0);
+  await box.succeeds("apply", "theirs", ...BUILD);
 });
 
 Deno.test("a download that is cut short lands nothing", async () => {

@@ -25,7 +25,7 @@ Deno.test("acquisition from Postgres", async (t) => {
       INSERT INTO shop."All Kinds" VALUES
         (1, 9007199254740993, 1.5, 1.234, 0.1::float8 + 0.2, true, '2025-02-03', '2025-02-03 10:00:00.123456+02',
           E' a,"b"\r\n\\ ', '{x,NULL}', '\x00ff', '1 year -2 days 03:00', '{"a": 1}'),
-        (2, NULL, NULL, 5, 'NaN', false, '0044-03-15 BC', NULL, '', NULL, NULL, NULL, NULL),
+        (2, NULL, NULL, 5, 'NaN', false, '0044-03-15 BC', NULL, '', NULL, NULL, '1 day -03:00:00.5', NULL),
         (3, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'null', NULL, NULL, NULL, NULL),
         (4, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)`);
     using box = boxFor("shop.All Kinds", { id: "BIGINT" });
@@ -38,6 +38,7 @@ Deno.test("acquisition from Postgres", async (t) => {
         '["x",null]|\\x00\\xFF|1 year -2 days 03:00:00|{"a": 1}',
     );
     assert.deepEqual(rows[1].slice(4, 7), ["nan", "false", "0044-03-15 (BC)"]);
+    assert.equal(rows[1][11], "1 day -03:00:00.5");
     assert.deepEqual(rows.slice(1).map((row) => row[8]), ["", "null", null]);
   });
 

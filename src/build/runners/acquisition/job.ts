@@ -16,6 +16,8 @@ export interface Job {
   where(...keys: Key[]): Details;
   /** Discards what earlier runs landed. */
   reloads: boolean;
+  /** Someone else's contract, which may not read this user's secrets. */
+  isForeign: boolean;
 }
 
 /** How an incremental stream tells new rows from old. */

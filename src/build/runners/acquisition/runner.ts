@@ -12,13 +12,14 @@ export const acquisitionRunner: Runner = {
   accepts: (build) => build.pattern === "acquisition",
 
   // deno-lint-ignore require-await
-  async plan(build, { product, mode }) {
+  async plan(build, { product, mode, isForeign = false }) {
     const job: Job = {
       product,
       buildId: buildIdOf(product.contract, build),
-      properties: withVariables(product, build.properties as Acquisition),
+      properties: withVariables(product, build.properties as Acquisition, { upstream: isForeign }),
       where: (...keys) => at(product.contract, build, "properties", ...keys),
       reloads: mode.startsWith("replace"),
+      isForeign,
     };
     refuseUnsupported(job, build);
     const streams = planStreams(job, build);

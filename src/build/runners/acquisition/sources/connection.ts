@@ -1,4 +1,5 @@
 import { failure } from "../../../../base/diagnostic.ts";
+import { shown } from "../../../../base/files.ts";
 import { secret } from "../../../../base/secrets.ts";
 import type { Job } from "../job.ts";
 
@@ -48,6 +49,11 @@ export function passwordOf(job: Job): () => string | undefined {
   if (scheme !== "env") {
     const hint = "Put the secret in a variable, and write env://NAME.";
     throw failure("secret_unsupported", `A secretRef to ${scheme}:// is not supported`, { ...where(), hint });
+  }
+  if (job.isForeign) {
+    const message = `${job.product.contract.id} lies outside this workspace, so it may not read the secret ${name}`;
+    const hint = `If you trust it, apply it yourself: fluid apply ${shown(job.product.file)} --mode amend-and-build`;
+    throw failure("variable_refused", message, { ...where(), hint });
   }
   return () => {
     const value = Deno.env.get(name);

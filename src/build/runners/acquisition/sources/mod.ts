@@ -117,7 +117,7 @@ const postgres: Planner = (job, stream, exposeId) => {
   if (!Number.isInteger(port) || port < 1 || port > 65535) {
     throw invalidConnection(job, "connection.port must be a number from 1 to 65535", "port");
   }
-  const sslmode = setting(job, "sslmode") ?? url?.searchParams.get("sslmode") ?? "prefer";
+  const sslmode = setting(job, "sslmode") ?? url?.searchParams.get("sslmode") ?? undefined;
   const name = stream ?? exposeId;
   const [, schema = setting(job, "schema") ?? "public", table] = /^(?:([^.]+)\.)?(.*)$/s.exec(name)!;
   const from = `postgres://${host}:${port}/${database}/${schema}.${table}`;

@@ -1,4 +1,5 @@
 // Streams a table through COPY into a scratch file, which DuckDB then reads by the table's own types.
+import type { Readable } from "node:stream";
 import postgres from "postgres";
 import { failure, FluidError, messageOf } from "../../../../base/diagnostic.ts";
 import { secret } from "../../../../base/secrets.ts";
@@ -9,6 +10,7 @@ import { fileList, literal, quoted } from "../../../../engine/duckdb/dialect.ts"
 import { conform } from "../../../../engine/duckdb/read/mod.ts";
 import type { Session } from "../../../../engine/duckdb/session.ts";
 import { familyOf } from "../../../../engine/duckdb/types.ts";
+import { SSL_MODES, tlsFor } from "../../../../engine/postgres/connection.ts";
 import type { Job } from "../job.ts";
 import { invalidConnection } from "./connection.ts";
 import { type Carrier, carrierOf } from "./postgres_types.ts";
@@ -16,7 +18,7 @@ import { saveToScratch } from "./scratch.ts";
 import type { Reading, ReadRequest } from "./source.ts";
 
 export interface PostgresTable {
-  login: { host: string; port: number; database: string; user: string; password: string; sslmode: string };
+  login: { host: string; port: number; database: string; user: string; password: string; sslmode?: string };
   schema: string;
   table: string;
   from: string;
@@ -32,8 +34,6 @@ const SETTINGS = {
   IntervalStyle: "postgres",
   extra_float_digits: 3,
 };
-
-const SSL_MODES = { disable: false, prefer: "prefer", require: "require", "verify-full": "verify-full" } as const;
 
 /** The longest row that is read. */
 const MAX_ROW_BYTES = 16 * 1024 * 1024;
@@ -61,17 +61,26 @@ function filterFor(carriers: Carrier[], since: ReadRequest["since"]): string {
   return `WHERE ${carrier.select} >= ${standardDialect.text(since.value)} OR ${carrier.select} IS NULL`;
 }
 
-async function dump(job: Job, source: PostgresTable, since: ReadRequest["since"]) {
+function causeOf(error: unknown, db: Session): string {
+  if (error instanceof AggregateError) return messageOf(error.errors[0]);
+  // A view can fail on a value, which the server then quotes.
+  const mayQuote = db.holdsPersonalData && error instanceof postgres.PostgresError && /^(22|P0)/.test(error.code);
+  return mayQuote
+    ? `error ${error.code} (the details are withheld, as they may quote personal data)`
+    : messageOf(error);
+}
+
+async function dump(job: Job, db: Session, source: PostgresTable, since: ReadRequest["since"]) {
   const { password, sslmode, ...login } = source.login;
-  if (!Object.hasOwn(SSL_MODES, sslmode)) {
-    throw invalidConnection(job, `sslmode must be one of ${Object.keys(SSL_MODES).join(", ")}`, "sslmode");
+  if (sslmode !== undefined && !SSL_MODES.includes(sslmode)) {
+    throw invalidConnection(job, `sslmode must be one of ${SSL_MODES.join(", ")}`, "sslmode");
   }
-  let rows: import("node:stream").Readable | undefined;
+  let rows: Readable | undefined;
   const sql = postgres({
     ...login,
     // As a function, so that an empty one does not fall back on PGPASSWORD, which the contract did not name.
     password: () => secret(password),
-    ssl: SSL_MODES[sslmode as keyof typeof SSL_MODES],
+    ssl: tlsFor(login.host, sslmode),
     max: 1,
     fetch_types: false,
     connection: SETTINGS,
@@ -86,8 +95,11 @@ async function dump(job: Job, source: PostgresTable, since: ReadRequest["since"]
     return { carriers, file: await saveToScratch(`${source.table}.csv`, rows) };
   } catch (error) {
     if (error instanceof FluidError) throw error;
-    const message = `Cannot read ${source.from}: ${messageOf(error) || (error as { code?: string }).code}`;
-    throw failure("source_unreachable", message, job.where("source", "connection"));
+    const message = `Cannot read ${source.from}: ${causeOf(error, db)}`;
+    const hint = /TLS|SSL|certificate/i.test(message)
+      ? "Name your certificate authority in POSTGRES_SSLROOTCERT; for a server without TLS, set sslmode: disable."
+      : undefined;
+    throw failure("source_unreachable", message, { ...job.where("source", "connection"), hint });
   } finally {
     rows = undefined;
     await sql.end({ timeout: 0 });
@@ -100,7 +112,7 @@ export async function readPostgres(
   source: PostgresTable,
   { declared, since }: ReadRequest,
 ): Promise<Reading> {
-  const { carriers, file } = await dump(job, source, since);
+  const { carriers, file } = await dump(job, db, source, since);
   const columns = carriers.map(({ name }) => `${literal(name)}: 'VARCHAR'`).join(", ");
   const copy = await db.view(`
     SELECT ${carriers.map(({ name, restore }) => `${restore} AS ${quoted(name)}`).join(", ")}

@@ -42,6 +42,8 @@ export function carrierOf(name: string, type: string, isArray: boolean): Carrier
     return { name, type: "NUMERIC", select: `CAST(${value} AS numeric)`, restore: value };
   }
   const native = TYPES[type.replace(/\(\d+\)/, "")] ?? "VARCHAR";
+  // It stays text unless it is declared, since Parquet's intervals have no sign and no microseconds.
+  if (native === "INTERVAL") return { ...castTo("VARCHAR", `replace(${value}, '+', '')`), type: native };
   if (!/^(DATE|TIMESTAMP)/.test(native)) return castTo(native);
   // DuckDB wants the era straight after the date, and would drop it from the end.
   return castTo(

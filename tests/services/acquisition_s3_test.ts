@@ -1,0 +1,31 @@
+import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { startMoto } from "../../scripts/services/moto.ts";
+import { acquiring, applied, boxWith, CONTRACT, incremental, sorted } from "../acquisition.ts";
+import { assert, BUILD } from "../harness.ts";
+
+Deno.test("objects on S3 are a source, and an output there takes only a full refresh", async () => {
+  await using moto = await startMoto();
+  const credentials = { accessKeyId: moto.env.AWS_ACCESS_KEY_ID, secretAccessKey: moto.env.AWS_SECRET_ACCESS_KEY };
+  const client = new S3Client({ endpoint: moto.endpoint, region: "us-east-1", forcePathStyle: true, credentials });
+  using _ = { [Symbol.dispose]: () => client.destroy() };
+  const put = (Key, Body) => client.send(new PutObjectCommand({ Bucket: "lake", Key, Body }));
+  await client.send(new CreateBucketCommand({ Bucket: "lake" }));
+
+  const product = acquiring({ at: "INTEGER" }, {
+    source: incremental("append", { connection: { uri: "s3://lake/drop/" } }),
+  });
+  using box = boxWith(product);
+  Object.assign(box.env, moto.env);
+  await put("drop/1.json", '{"at": 1}\n');
+  await applied(box);
+  await put("drop/2.json", '{"at": 2}\n');
+  assert.deepEqual(await applied(box), [1, 0, 0, 1]);
+  assert.deepEqual(await sorted(box), [[1], [2]]);
+
+  product.exposes[0].binding = { platform: "aws", format: "parquet", location: { bucket: "lake", path: "landed" } };
+  box.write(CONTRACT, product);
+  await box.fails(/cannot keep earlier rows in s3:/, "apply", ...BUILD);
+  box.edit(CONTRACT, "incremental_append", "full_refresh");
+  assert.deepEqual(await applied(box), [2, 0, 0, 0]);
+  await box.succeeds("test");
+});
