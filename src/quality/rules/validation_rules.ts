@@ -6,7 +6,7 @@ import type { Predicate } from "../../engine/measures.ts";
 import { within } from "../bound.ts";
 import { parseRange } from "../range.ts";
 import { cannotExecute, noRowWhere, type ParsedRule, type RuleSource, selectedColumn, Unevaluable } from "../rule.ts";
-import { listedValues } from "../value_list.ts";
+import { listedValues } from "../../contract/allowed_values.ts";
 import { everyRowSatisfies } from "./inline_quality.ts";
 import { onlyValues } from "./valid_values.ts";
 

@@ -65,7 +65,8 @@ table { border-collapse: collapse; width: 100%; font-size: .88rem; }
 th, td { text-align: left; padding: .4rem .75rem; overflow-wrap: normal; }
 th { background: var(--sunk); color: var(--muted); font-weight: 600; white-space: nowrap; }
 tbody tr { border-top: 1px solid var(--line); }
-td.mono, td .mono { white-space: pre; }
+td .mono { white-space: pre; font-size: .95em; }
+.more .scroll { width: fit-content; min-width: min(100%, 24rem); max-width: 100%; }
 
 .trend { display: inline-flex; gap: 2px; align-items: end; height: 1.1rem; margin-top: .2rem; }
 .trend i { width: 5px; height: 55%; border-radius: 2px; background: var(--tone); }
