@@ -4,6 +4,7 @@ import { agentPolicy } from "./agent_policy.ts";
 import { bindings } from "./bindings.ts";
 import { buildReferences } from "./build_references.ts";
 import type { Check } from "./check.ts";
+import { cloudAccess } from "./cloud_access.ts";
 import { duplicateBuildIds, duplicateExposeIds } from "./duplicate_ids.ts";
 import { layerAndType } from "./layer_and_type.ts";
 import { semantics } from "./semantics.ts";
@@ -16,6 +17,7 @@ const CHECKS: Check[] = [
   duplicateBuildIds,
   buildReferences,
   bindings,
+  cloudAccess,
   sovereignty,
   agentPolicy,
   semantics,

@@ -11,7 +11,6 @@ const UNUSED: Record<string, string> = {
   "exposes.*.binding.governance.lakeFormation.bucketPolicy": "no bucket policy is written",
   "exposes.*.binding.governance.lakeFormation.maskedViews": "no masked view is created",
   "exposes.*.lifecycle.expire": "old data is not deleted",
-  "exposes.*.contract.schema.*.quality": "these checks are not run; state them under contract.dq.rules",
   "consumes.*.contractId": "the upstream is found by its productId alone",
   "consumes.*.upstreamWorkspace": "the upstream is looked for in the usual places",
   "consumes.*.upstreamDigest": "the upstream is not compared with this digest",
@@ -26,7 +25,7 @@ function pathsMatching(node: unknown, [step, ...rest]: string[]): Key[][] {
 }
 
 export const unusedFields: Check = {
-  reads: [],
+  reads: ["exposes", "consumes"],
   *run(contract) {
     if (contract.fluidVersion !== "0.7.6") return;
     for (const [pattern, effect] of Object.entries(UNUSED)) {
