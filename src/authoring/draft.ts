@@ -21,6 +21,7 @@ const WIDER_TYPES: Record<string, string> = {
   UBIGINT: "DECIMAL(20,0)",
   HUGEINT: "DECIMAL(38,0)",
   FLOAT: "REAL",
+  TIMESTAMP_NS: "TIMESTAMP(9)",
 };
 const TYPE_OF_FAMILY: Partial<Record<TypeFamily, string>> = {
   list: "ARRAY",

@@ -5,11 +5,11 @@ const PERSONAL_WORDS = new RegExp(
     "|(credit_?)?card_?(number|num|no)|credit_?card|account_(number|no)|licen[cs]e_(number|no|plate)|drivers?_licen[cs]e" +
     "|dob|birth(day|date)?|born|age|gender|sex|ethnicity|race|religion|nationality|marital|salary" +
     "|address|addr|street|zip(code)?|post(al)?_?code|ip|lat(itude)?|lon(gitude)?|lng" +
-    "|diagnosis|medication|blood|allerg(y|ies)|mrn|password|login|surname" +
+    "|diagnosis|medication|blood|allerg(y|ies)|mrn|password|surname" +
     "|(first|last|full|middle|given|family|maiden|nick|display|user|f|l)_?name)\\d*(_|$)",
 );
 const ROLES =
-  "customer|client|user|person|contact|employee|patient|member|owner|manager|author|student|buyer|recipient|assignee";
+  "customer|client|user|person|contact|employee|patient|member|owner|manager|author|student|buyer|recipient|assignee|^login";
 const PERSONAL_NAMES = new RegExp(`^name$|(^|_)((${ROLES})(_?name)?|[a-z]+ed_by)$`);
 
 /** `firstName` and `First Name` both give `first_name`. */

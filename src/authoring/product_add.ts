@@ -82,10 +82,11 @@ export async function addToProduct(
 
   const files = await editor.save();
   if (!files) return addToProduct(openWorkspace, contract, what, options);
-  const place = formatPath(path);
+  // Findings name a rule by its id, and all else by position.
+  const places = [path, [...path.slice(0, -1), options.id]].map(formatPath);
   return {
     subject,
-    path: place,
+    path: places[0],
     files,
     replaced,
     warnings: [
@@ -93,7 +94,7 @@ export async function addToProduct(
       ...warnings.map(([message, hint]) =>
         finding("warning", "product_add", message, locate(after.product.contract, path), hint)
       ),
-      ...diagnostics.filter((diagnostic) => `${diagnostic.path}.`.startsWith(`${place}.`)),
+      ...diagnostics.filter((diagnostic) => places.some((place) => `${diagnostic.path}.`.startsWith(`${place}.`))),
     ],
   };
 }

@@ -2,7 +2,7 @@
 import { failure } from "../base/diagnostic.ts";
 import { shown } from "../base/files.ts";
 import { isNumeric } from "../contract/column_types.ts";
-import { literal, quoted } from "../engine/duckdb/dialect.ts";
+import { exactGlob, literal, quoted } from "../engine/duckdb/dialect.ts";
 import { readFiles } from "../engine/duckdb/read/mod.ts";
 import type { FileFormat } from "../engine/duckdb/read/source.ts";
 import { Session } from "../engine/duckdb/session.ts";
@@ -43,6 +43,7 @@ function isNested({ family }: TableColumn): boolean {
 
 /** A nested column is as personal as any field in its type. */
 function hasPersonalName(column: TableColumn): boolean {
+  if (column.family === "boolean") return false;
   return [column.name, ...isNested(column) ? column.type.match(/\w+/g)! : []].some(soundsPersonal);
 }
 
@@ -81,7 +82,7 @@ function checkNames(file: string, columns: TableColumn[]): void {
 }
 
 export async function profileFile(file: string, format: FileFormat): Promise<Profile> {
-  using db = await Session.open({ files: [file] });
+  using db = await Session.open({ files: [file, exactGlob(file)] });
   db.holdsPersonalData = true;
   const table = await readFiles(db, { files: [file], format, declared: [] });
   checkNames(file, table.columns);

@@ -2,10 +2,10 @@ import { dirname, resolve } from "pathe";
 import { isMap, isScalar, isSeq, type Node } from "yaml";
 import { failure, type FluidError } from "../../base/diagnostic.ts";
 import { canonicalJson } from "../../base/digest.ts";
-import { lockFile, readText, shown, stat, writeText } from "../../base/files.ts";
+import { lockFile, shown, stat, writeText } from "../../base/files.ts";
 import { loadContract, type Loaded } from "../../contract/load.ts";
 import { formatPath, type Key, type Tree } from "../../contract/origins.ts";
-import { parseDocument } from "../../contract/parse.ts";
+import { parseDocument, readDocument } from "../../contract/parse.ts";
 import { isDigits } from "./render.ts";
 import { entryOf, SourceText } from "./source_text.ts";
 
@@ -89,7 +89,7 @@ export class ContractEditor {
   #textOf(path: string): string {
     if (!this.#texts.has(path)) {
       this.#stamps.set(path, stampOf(path));
-      this.#texts.set(path, readText(path));
+      this.#texts.set(path, readDocument(path).text);
       if (hasByteOrderMark(path)) this.#marked.add(path);
     }
     return this.#texts.get(path)!;

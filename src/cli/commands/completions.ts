@@ -14,7 +14,8 @@ export default command({
   ],
   args: { name: "SHELL", brief: "bash, zsh or fish", min: 1, max: 1, words: SHELLS },
   flags: { format: formatFlag },
-  may: [],
+  // It loads every command, and so whatever they import.
+  may: ["ffi", "sys"],
 
   async run({ format }, [shell]) {
     const script = completionScript(oneOf(SHELLS, shell, "shell"), await loadCommands());

@@ -68,13 +68,7 @@ const columnRestrictions: Judge<Restriction[]> = (difference) => {
     const message = `'${access}' on column '${column}' for ${principal} was ${isAdded ? "added" : "removed"}`;
     const isInBoth = Object.values(difference.exposes).every((expose) => named(columnsOf(expose), column));
     if (!isInBoth) return safe(message);
-    if (access === "allow") {
-      return isAdded
-        ? safe(message)
-        : lifted(difference, message, column).breaking
-        ? unprotected(message)
-        : breaking(message);
-    }
+    if (access === "allow") return isAdded ? safe(message) : breaking(message);
     return isAdded ? breaking(message) : unprotected(message);
   };
   return [...lacking(old, now).map(judge(false)), ...lacking(now, old).map(judge(true))];

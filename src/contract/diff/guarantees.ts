@@ -30,13 +30,14 @@ function boundOf(rule: DqRule): [operator: string, threshold: string] | undefine
 function keepsBound(before: DqRule, after: DqRule): boolean {
   const [old, now] = [boundOf(before), boundOf(after)];
   if (!old || !now) return !old && (!now || before.type !== "drift_detection");
-  const sign = compareNumbers(now[1], old[1]);
-  if (sign === 0) {
-    return old[0] === now[0] || (old[0] !== "==" && old[0].endsWith("=") && old[0][0] === now[0][0]) ||
-      (now[0] === "==" && /^[<>]=$/.test(old[0]));
-  }
-  const side = sign > 0 ? ">" : "<";
-  return (now[0] === "==" || now[0].startsWith(side)) && (old[0] === "!=" || old[0].startsWith(side));
+  // Two thresholds cut the number line into five parts. Each is given by how it compares with the old and the new one.
+  const order = compareNumbers(now[1], old[1]);
+  const parts = [[-1, -1], [0, -order], [order, -order], [order, 0], [1, 1]];
+  return parts.every(([toOld, toNew]) => !admits(now[0], toNew) || admits(old[0], toOld));
+}
+
+function admits(operator: string, sign: number): boolean {
+  return operator === "!=" ? sign !== 0 : operator.includes("<=>"[sign + 1]);
 }
 
 /** How `after` promises less than `before`, or undefined if it does not. */

@@ -1,6 +1,7 @@
 // What consumers read, and where.
+import { named } from "../../base/words.ts";
 import { compareTypes } from "../column_types.ts";
-import { type Column, columnsOf, type Expose, keyColumnsOf } from "../model.ts";
+import { type Column, columnsOf, type Expose, isPersonal, keyColumnsOf } from "../model.ts";
 import { isTree } from "../origins.ts";
 import {
   breaking,
@@ -12,6 +13,7 @@ import {
   offered,
   safe,
   transition,
+  unprotected,
 } from "./judge.ts";
 
 type Evolution = NonNullable<NonNullable<Expose["contract"]["guarantees"]>["evolution"]>[number];
@@ -41,6 +43,11 @@ export function columnSetChanges(before: Expose, after: Expose): Judgement[] {
   const [oldKey, newKey] = [before, after].map((expose) => namesOf(keyColumnsOf(expose)));
   if (oldKey.length > 0 && (newKey.length === 0 || lacking(newKey, oldKey).length > 0)) {
     judgements.push(breaking(`(${oldKey.join(", ")}) is no longer a primary key`));
+  }
+  for (const { name } of columnsOf(before).filter(isPersonal)) {
+    const respelt = named(columnsOf(after), name);
+    if (!respelt || respelt.name === name || isPersonal(respelt)) continue;
+    judgements.push(unprotected(`column '${respelt.name}' is not marked as personal, though '${name}' was`));
   }
   const [old, now] = [before, after].map((expose) => namesOf(columnsOf(expose)));
   if (String(old.filter((name) => now.includes(name))) !== String(now.filter((name) => old.includes(name)))) {
