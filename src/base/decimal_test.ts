@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { compareNumbers, plainDecimal } from "./decimal.ts";
 
-Deno.test("numbers as text compare as the doubles that they stand for", () => {
+Deno.test("numbers as text compare as the doubles that they stand for", async () => {
   const double = fc.double({ noNaN: true });
-  fc.assert(
+  await fc.assert(
     fc.property(
       double,
       double,

@@ -1,6 +1,6 @@
 // Three ways to use an expose, ready to paste.
 import { dirname, join } from "pathe";
-import { protectionOf } from "../access/protected_columns.ts";
+import { protectionOf } from "../contract/protected_columns.ts";
 import { diagnosticsOf } from "../base/diagnostic.ts";
 import { columnsOf, type Expose, type Product } from "../contract/model.ts";
 import { hasVariables } from "../contract/variables.ts";

@@ -1,5 +1,5 @@
 // All that a consumer needs in order to decide whether to trust a product, as plain data.
-import { type Protection, protectionOf } from "../access/protected_columns.ts";
+import { type Protection, protectionOf } from "../contract/protected_columns.ts";
 import { type Column, columnsOf, type Contract, type Expose } from "../contract/model.ts";
 import type { ExposeChecks, Holding, Publication } from "./catalog.ts";
 import type { Lineage } from "./lineage.ts";

@@ -1,5 +1,5 @@
 // From a contract on disk to what is published: the contract as others may see it, and how its data fared.
-import { protectionOf } from "../access/protected_columns.ts";
+import { protectionOf } from "../contract/protected_columns.ts";
 import { canonicalJson, sha256 } from "../base/digest.ts";
 import { withoutSecrets } from "../base/secrets.ts";
 import type { Product, ProductExpose } from "../contract/model.ts";

@@ -1,5 +1,5 @@
 // What one server shows of one expose, and the checks that must pass before it shows anything.
-import { type Protection, protectionOf } from "../access/protected_columns.ts";
+import { type Protection, protectionOf } from "../contract/protected_columns.ts";
 import { failure, usageError } from "../base/diagnostic.ts";
 import { isInside, realPath } from "../base/files.ts";
 import { matchFiles, patternBase } from "../base/glob.ts";

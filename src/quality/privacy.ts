@@ -1,4 +1,4 @@
-import { protectionOf } from "../access/protected_columns.ts";
+import { protectionOf } from "../contract/protected_columns.ts";
 import { diagnosticsOf } from "../base/diagnostic.ts";
 import { columnsOf, type Expose, isPersonal, type ProductExpose } from "../contract/model.ts";
 import type { Workspace } from "../workspace/workspace.ts";

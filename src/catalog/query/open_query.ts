@@ -1,5 +1,5 @@
 import { resolve } from "pathe";
-import { protectionOf } from "../../access/protected_columns.ts";
+import { protectionOf } from "../../contract/protected_columns.ts";
 import { failure, usageError } from "../../base/diagnostic.ts";
 import { shown, stat } from "../../base/files.ts";
 import { suggestChoice } from "../../base/words.ts";

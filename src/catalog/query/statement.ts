@@ -1,5 +1,5 @@
 // A person's SQL runs over redacted stand-ins for the exposes, so no alias or expression can reach a protected value.
-import type { Protection } from "../../access/protected_columns.ts";
+import type { Protection } from "../../contract/protected_columns.ts";
 import { failure } from "../../base/diagnostic.ts";
 import { sameName, suggestChoice } from "../../base/words.ts";
 import { type Expose, REDACTED } from "../../contract/model.ts";

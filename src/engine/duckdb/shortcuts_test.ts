@@ -87,12 +87,12 @@ Deno.test("hashed distinct counts are exact, even when hashes collide or take se
   );
 });
 
-Deno.test("partitions find exactly the repeated hashes, whatever size they expected", () => {
+Deno.test("partitions find exactly the repeated hashes, whatever size they expected", async () => {
   const hashes = fc.array(fc.oneof(fc.bigInt({ min: 0n, max: 40n }), fc.bigInt({ min: 0n, max: 2n ** 64n - 1n })), {
     maxLength: 400,
     size: "max",
   });
-  fc.assert(
+  await fc.assert(
     fc.property(hashes, fc.constantFrom(0, 10, 200_000), (values, expected) => {
       const partitions = new HashPartitions(expected);
       partitions.add(new Uint32Array(BigUint64Array.from(values).buffer));

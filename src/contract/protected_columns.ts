@@ -1,4 +1,4 @@
-import { columnsOf, type Expose, isPersonal } from "../contract/model.ts";
+import { columnsOf, type Expose, isPersonal } from "./model.ts";
 
 /** A redacted column keeps its name and hides its values. A dropped column is not shown at all. */
 export type Protection = "redacted" | "dropped";
