@@ -1,7 +1,7 @@
 // Compares the grants that a contract wants with the live ones. Only those that we made are ever revoked.
 import { type Diagnostic, failure } from "../base/diagnostic.ts";
 import type { Client } from "../engine/warehouse/client.ts";
-import { type Grant, type LiveTable, placeName } from "../engine/warehouse/warehouse.ts";
+import { type Grant, type HeldGrant, type LiveTable, placeName } from "../engine/warehouse/warehouse.ts";
 import { includesGrant, type TableGrants } from "./compile.ts";
 import { privilegesByGrantee, recordedGrants, withRecord } from "./record.ts";
 
@@ -19,13 +19,13 @@ function without(grants: Grant[], others: Grant[]): Grant[] {
   return grants.filter((grant) => !includesGrant(others, grant));
 }
 
-function compare(table: TableGrants, live: LiveTable, held: Grant[]): Omit<GrantChanges, "warnings"> {
+function compare(table: TableGrants, live: LiveTable, held: HeldGrant[]): Omit<GrantChanges, "warnings"> {
   const { productId, grants: wanted, address: { place, warehouse: { access, statements } } } = table;
   const recorded = recordedGrants(live.comment, productId);
-  const missing = without(wanted, held);
+  const missing = without(wanted, held.filter(({ isBlocked }) => !isBlocked));
   const dropped = without(recorded, wanted);
   const stale = dropped.filter((grant) => includesGrant(held, grant));
-  const claimed = [...recorded, ...without(missing, recorded)];
+  const claimed = [...recorded, ...without(missing, [...recorded, ...held])];
   const record = (grants: Grant[]) => statements.comment(place, live, withRecord(live.comment, productId, grants));
   // Without transactions a run may stop anywhere, so a grant is recorded before it is made, and until it is revoked.
   return {

@@ -46,7 +46,7 @@ export const buildCases = {
     box.write("fluid.workspace.yaml", "workspace: {name: test}");
     box.write(`source/${FILE}`, source([["eu", "1.10"], ["eu", "2.20"], ["us", "5"]]));
     assert.match(await plannedStatements(box, "--upstream"), /CAST\(.orders. AS \w+\)[^]*GROUP BY region\n/i);
-    assert.match((await box.succeeds("apply", "--all", "--test")).stdout, /2 rows → \S*totals/i);
+    assert.match((await box.succeeds("apply", "--all", "--test")).stdout, /2 rows → .*totals/i);
     const published = () => rowsOf(engine, "totals", `region, CAST(total * 100 AS INTEGER)`);
     const good = await published();
     assert.deepEqual(good.map(String), ["eu,330", "us,500"]);
@@ -80,6 +80,22 @@ export const buildCases = {
       assert.ok(text.includes(`which does not fit ${misfit[2]}`), text);
     }
     assert.deepEqual(await rowsOf(engine, "exact"), [["229.79"]]);
+  },
+
+  async "a predicate on staged rows can read a consumed expose"(engine) {
+    await engine.sql(`CREATE TABLE ${engine.table("regions")} AS SELECT 'eu' AS code`);
+    const visits = (code) => {
+      const parts = built(engine, "visits", `SELECT '${code}' AS region`, { region: "VARCHAR" });
+      const expression = "region IN (SELECT code FROM regions)";
+      parts.exposes[0].contract.quality = [{ rule: "known", expression, severity: "error" }];
+      return { ...parts, consumes: [{ productId: "source", exposeId: "regions" }] };
+    };
+    using box = sandboxOn(engine, visits("mars"));
+    box.write("fluid.workspace.yaml", "workspace: {name: test}");
+    box.write(`source/${FILE}`, contract("source", { exposes: [exposeOn(engine, "regions", { code: "VARCHAR" })] }));
+    await box.fails(/nothing was published[^]*mars/, "apply", FILE, "--test");
+    box.write(FILE, contract("product", visits("eu")));
+    await box.succeeds("apply", FILE, "--test");
   },
 
   async "errors quote no personal value"(engine) {

@@ -36,7 +36,7 @@ export const grantCases = {
     await box.succeeds("apply");
     assert.equal(await reads("analysts"), true);
     using elsewhere = sandboxOn(engine, product(engine, "guarded"));
-    assert.match((await elsewhere.succeeds("apply")).stdout, /revoked SELECT on \S*guarded from analysts/i);
+    assert.match((await elsewhere.succeeds("apply")).stdout, /revoked SELECT on .*guarded from analysts/i);
     assert.deepEqual([await reads("analysts"), await inserts("loaders"), await reads("auditors")], [
       false,
       false,

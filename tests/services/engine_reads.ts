@@ -2,6 +2,7 @@
 // `slow`, a SELECT of `n` that takes minutes; and `isRunningSlow()`.
 import { openTable } from "../../src/engine/registry.ts";
 import { assert, contract, sql, sqlBuild } from "../harness.ts";
+import { agentOf, SERVE, trips } from "../mcp_harness.ts";
 import { exposeOn, sandboxOn, until, withEnv } from "./engine.ts";
 import { selectOf } from "./engine_verdicts.ts";
 
@@ -76,6 +77,31 @@ export const readCases = {
     controller.abort();
     await slow;
     await until(async () => !await engine.isRunningSlow());
+  },
+
+  async "agents and fluid query get the answers that a file gives"(engine) {
+    using local = trips();
+    using remote = trips((expose) => expose.binding = engine.binding("trips"));
+    Object.assign(remote.env, engine.env);
+    const { schema } = JSON.parse(remote.read("contract.fluid.yaml")).exposes[0].contract;
+    const columns = Object.fromEntries(schema.map(({ name, type }) => [name, type]));
+    const rows = await local.rows("data/trips.csv", `SELECT ${Object.keys(columns)} FROM t`);
+    await engine.sql(`CREATE TABLE ${engine.table("trips")} AS ${selectOf(engine, columns, rows)}`);
+
+    async function answers(box) {
+      await using agent = await agentOf(box);
+      const text = "SELECT city, sum(fare) AS fares, min(rider_email) AS rider FROM trips GROUP BY city ORDER BY city";
+      return [
+        (await agent.call("describe")).redactedColumns,
+        (await agent.rows("sample", { limit: 50 })).sort(),
+        await agent.rows("query", { metric: "revenue", dimensions: ["month", "city"], filters: { kind: "app" } }),
+        await agent.rows("query", { measure: "typical_fare" }),
+        await agent.rows("query", { measure: "riders", filters: { paid: true } }),
+        (await box.succeeds("query", "contract.fluid.yaml", text, "--format", "csv")).stdout,
+      ];
+    }
+    assert.deepEqual(await answers(remote), await answers(local));
+    assert.match((await remote.fluid(...SERVE, "--allow-sql")).stderr, /--allow-sql needs local files/);
   },
 
   async "Ctrl-C and the time limit stop the query on the server"(engine) {

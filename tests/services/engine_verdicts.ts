@@ -73,6 +73,20 @@ const DATA = {
       oneOf("big", "1, 9007199254740992"),
     ],
   },
+  "constraints and predicates": {
+    columns: { id: "INTEGER", part: "VARCHAR", x: "DOUBLE", day: "DATE" },
+    rows: [[1, "A-1", 0.5, "2024-01-01"], [1, "A-2", "NaN", "2024-12-31"], [1, "A-2", 2, null], [2, "b\n", null, null]],
+    declared: {
+      id: { type: "INTEGER", tags: ["primary-key"], required: true },
+      part: { type: "VARCHAR", tags: ["primary-key"], validationRules: [{ type: "regex", constraint: "^[\\w-]+$" }] },
+      x: { type: "DOUBLE", required: false, validationRules: [{ type: "range", constraint: ">= 0" }] },
+      day: { type: "DATE", validationRules: [{ type: "range", constraint: "2024-01-01..2024-12-31" }] },
+    },
+    rules: ["id", "part", "x"].map((selector) => ({ type: "drift_detection", selector })),
+    quality: ["id < 2", "id > 0 AND part <> ''", "day IS NOT NULL"]
+      .map((expression, index) => ({ rule: `inline${index}`, expression, severity: "error" })),
+    flags: ["--update-baseline"],
+  },
   "awkward names": {
     columns: { select: "VARCHAR", 'a "b" c': "INTEGER", Größe: "INTEGER", "x'; --": "VARCHAR" },
     rows: [["it's", 1, 2, "é"], ["100%", 1, null, "e"]],
@@ -89,24 +103,26 @@ function verdicts(report) {
   const steady = (text) => text?.replace(/\d+s old/, "… old").replace(/(\d)\.0\b/g, "$1");
   return {
     valid: report.is_valid,
-    checks: report.checks.map(({ name, passed, message }) => [name, passed, steady(message)]),
+    checks: report.checks.map((
+      { name, passed, message, failed_rows },
+    ) => [name, passed, steady(message), failed_rows?.count]),
     issues: report.issues.map(({ severity, category }) => [severity, category]),
   };
 }
 
-async function sameVerdicts(engine, name, { columns, rows, rules, more = {} }) {
-  const withMore = (one) => ({ ...one, contract: { ...one.contract, ...more } });
-  using box = sandboxOn(engine, { exposes: [withMore(exposeOn(engine, name, columns, { rules }))] });
+async function sameVerdicts(engine, name, { columns, rows, rules, declared = columns, quality, flags = [] }) {
+  const withQuality = (one) => ({ ...one, contract: { ...one.contract, quality } });
+  using box = sandboxOn(engine, { exposes: [withQuality(exposeOn(engine, name, declared, { rules }))] });
   await engine.sql(`CREATE TABLE ${engine.table(name)} AS ${selectOf(engine, columns, rows)}`);
   const builds = [sqlBuild("make", selectOf({}, columns, rows))];
   box.write(
     "local/contract.fluid.yaml",
-    contract("local", { builds, exposes: [withMore(expose(name, columns, { rules }))] }),
+    contract("local", { builds, exposes: [withQuality(expose(name, declared, { rules }))] }),
   );
   await box.succeeds("apply", { cwd: "local" });
 
   const test = async (cwd) =>
-    (await box.fluid("test", FILE, "--output", "json", { cwd, env: { TZ: "Asia/Tokyo" } })).json();
+    (await box.fluid("test", FILE, "--output", "json", ...flags, { cwd, env: { TZ: "Asia/Tokyo" } })).json();
   const [expected, actual] = [verdicts(await test("local")), verdicts(await test("."))];
   assert.ok(expected.checks.length >= rules.length);
   assert.deepEqual(new Set(expected.checks.map(([, passed]) => passed)), new Set([true, false]));
@@ -116,6 +132,6 @@ async function sameVerdicts(engine, name, { columns, rows, rules, more = {} }) {
 export const verdictCases = Object.fromEntries(
   Object.entries(DATA).map(([name, data]) => [
     `verdicts: ${name}`,
-    (engine) => sameVerdicts(engine, name.replace(" ", "_").toLowerCase(), data),
+    (engine) => sameVerdicts(engine, name.replaceAll(" ", "_").toLowerCase(), data),
   ]),
 );

@@ -27,7 +27,7 @@ export function requiredLocation<Key extends keyof Binding["location"]>(
 
 /** What follows FROM, for a statement that runs at `home` and reads another expose. */
 export async function reachableFrom(home: Address, reader: ProductExpose, other: ProductExpose): Promise<string> {
-  const address = await addressOf(other, { upstream: other.product !== reader.product });
+  const address = await addressOf(other, { upstream: other.product.file !== reader.product.file });
   if (address?.warehouse === home.warehouse && address.place.site === home.place.site) {
     return home.warehouse.dialect.table(address.place);
   }

@@ -11,18 +11,22 @@ const LONGEST_TIMEOUT_SECONDS = 7 * 24 * 3600;
 
 export interface ClientOptions {
   writes?: boolean;
-  /** Errors then leave out the values that the engine would quote. */
   holdsPersonalData?: boolean;
 }
 
 /** A connection whose work has a time limit, stops on Ctrl-C, and fails with errors that are safe to show. */
 export class Client implements Reader, AsyncDisposable {
+  /** Set once personal data is within reach. Errors then leave out the values that the engine would quote. */
+  holdsPersonalData: boolean;
+
   private constructor(
     readonly address: Address,
     private readonly connection: Connection,
     private readonly seconds: number,
-    private readonly options: ClientOptions,
-  ) {}
+    options: ClientOptions,
+  ) {
+    this.holdsPersonalData = options.holdsPersonalData ?? false;
+  }
 
   static async open(address: Address, options: ClientOptions = {}): Promise<Client> {
     const seconds = numberSetting(TIMEOUT_VARIABLE, LONGEST_TIMEOUT_SECONDS) ?? DEFAULT_TIMEOUT_SECONDS;
@@ -100,7 +104,7 @@ export class Client implements Reader, AsyncDisposable {
     const { kind, hint } = error;
     const misfit = kind === "data" && misfitIn(error.message);
     if (misfit) return failure("type_mismatch", misfit);
-    const message = kind === "data" && this.options.holdsPersonalData
+    const message = kind === "data" && this.holdsPersonalData
       ? "a value was refused (the details are withheld, as they may quote personal data)"
       : error.message;
     const code = kind === "service" ? "engine_failed" : "sql_error";

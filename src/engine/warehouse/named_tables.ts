@@ -1,19 +1,11 @@
 // SQL reads an expose by its id. In a warehouse that name is a common table expression put in front of the statement.
-import { diagnosticsOf, FluidError } from "../../base/diagnostic.ts";
+import { FluidError } from "../../base/diagnostic.ts";
 import type { WarehouseDialect } from "./warehouse.ts";
 
 export interface NamedTable {
   name: string;
   /** Its SELECT, or why it cannot be read. That is an error only for SQL that reads it. */
   select: string | FluidError;
-}
-
-export async function namedTable(name: string, relation: () => Promise<string>): Promise<NamedTable> {
-  try {
-    return { name, select: `SELECT * FROM ${await relation()}` };
-  } catch (error) {
-    return { name, select: new FluidError(diagnosticsOf(error)) };
-  }
 }
 
 /**

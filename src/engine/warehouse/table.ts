@@ -1,5 +1,6 @@
+import pLimit from "p-limit";
 import { plainDecimal } from "../../base/decimal.ts";
-import { failure, FluidError } from "../../base/diagnostic.ts";
+import { diagnosticsOf, failure, FluidError } from "../../base/diagnostic.ts";
 import { columnsOf, isPersonal, type ProductExpose } from "../../contract/model.ts";
 import { at } from "../../contract/origins.ts";
 import type { OpenOptions, Relation, Table } from "../engine.ts";
@@ -7,11 +8,12 @@ import { measureByQuery } from "../measure_sql.ts";
 import type { Answer, Measure } from "../measures.ts";
 import { addressOf, reachableFrom } from "./address.ts";
 import { Client } from "./client.ts";
-import { type NamedTable, namedTable, withNamedTables } from "./named_tables.ts";
+import { type NamedTable, withNamedTables } from "./named_tables.ts";
 import { placeName, type WarehouseDialect } from "./warehouse.ts";
 
 /** Engines limit the columns of a result, the strictest to about 1,600. */
 const MEASURES_PER_QUERY = 800;
+const QUERIES_AT_ONCE = 2;
 const OWN_NAME = "fluid_data";
 
 export function holdPersonalData(targets: ProductExpose[]): boolean {
@@ -33,10 +35,10 @@ async function measureRemotely(table: Table, measures: Measure[]): Promise<Answe
     (measure) => measure.of === "distinct" ? JSON.stringify(measure) : Math.floor(scanned++ / MEASURES_PER_QUERY),
   );
   const answers = new Map<Measure, Answer>();
-  for (const batch of batches.values()) {
+  await pLimit(QUERIES_AT_ONCE).map(batches.values(), async (batch) => {
     const given = await measureByQuery(table, batch);
     batch.forEach((measure, index) => answers.set(measure, readable(given[index], measure)));
-  }
+  });
   return measures.map((measure) => answers.get(measure)!);
 }
 
@@ -49,6 +51,19 @@ function plainSelect(dialect: WarehouseDialect, { sql, columns }: Relation): str
   return `SELECT ${list.join(", ")} FROM ${sql}`;
 }
 
+/** Why it cannot be read is an `sql_error`, which fails only the measures that read it. */
+async function relatedSelect(
+  client: Client,
+  target: ProductExpose,
+  other: ProductExpose,
+): Promise<NamedTable["select"]> {
+  try {
+    return `SELECT * FROM ${await reachableFrom(client.address, target, other)}`;
+  } catch (error) {
+    return new FluidError([{ ...diagnosticsOf(error)[0], code: "sql_error" }]);
+  }
+}
+
 /** An expose's data in `from`, which is what follows FROM. Disposing the table leaves the client open. */
 export async function tableOver(
   client: Client,
@@ -57,17 +72,13 @@ export async function tableOver(
   { related = [] }: OpenOptions = {},
 ): Promise<Table> {
   const { dialect } = client.address.warehouse;
+  client.holdsPersonalData ||= holdPersonalData([target, ...related]);
   const columns = await client.columnsOf(from);
   // A subquery gets a name too, so that callers can give `sql` an alias.
   const own = plainSelect(dialect, { sql: from, columns }) ?? (from.startsWith("(") && `SELECT * FROM ${from}`);
   const names: NamedTable[] = own ? [{ name: OWN_NAME, select: own }] : [];
   for (const other of related) {
-    const isOwn = other.expose === target.expose;
-    const relation = () => isOwn ? Promise.resolve(from) : reachableFrom(client.address, target, other);
-    const { name, select } = await namedTable(other.expose.exposeId, relation);
-    // As an `sql_error` it fails only the measures that read it.
-    const refusal = (error: FluidError) => new FluidError([{ ...error.diagnostics[0], code: "sql_error" }]);
-    names.push({ name, select: select instanceof FluidError ? refusal(select) : select });
+    names.push({ name: other.expose.exposeId, select: await relatedSelect(client, target, other) });
   }
   const table: Table = {
     sql: own ? dialect.identifier(OWN_NAME) : from,
@@ -85,8 +96,7 @@ export async function tableOver(
 export async function openRemote(target: ProductExpose, options: OpenOptions = {}): Promise<Table> {
   const address = (await addressOf(target))!;
   await using resources = new AsyncDisposableStack();
-  const holdsPersonalData = holdPersonalData([target, ...options.related ?? []]);
-  const client = resources.use(await Client.open(address, { holdsPersonalData }));
+  const client = resources.use(await Client.open(address));
   try {
     const table = await tableOver(client, target, address.warehouse.dialect.table(address.place), options);
     const owned = resources.move();

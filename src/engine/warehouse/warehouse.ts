@@ -121,6 +121,11 @@ export interface Grant {
   privilege: string;
 }
 
+export interface HeldGrant extends Grant {
+  /** Whether the grantee lacks something else that it needs to reach the table. Granting again supplies it. */
+  isBlocked?: boolean;
+}
+
 export interface Access {
   /** The engine's name for a contract's principal, or undefined if it cannot express one of that kind. */
   grantee(principal: string): string | undefined;
@@ -129,7 +134,7 @@ export interface Access {
   /** The least privileges on a table that give a contract's permission. None if it has no meaning there. */
   privileges(permission: string): string[];
   /** The grants on the table, or undefined if this login may not see them. Throws if one of `grantees` does not exist. */
-  held(reader: Reader, place: Place, grantees: string[]): Promise<Grant[] | undefined>;
+  held(reader: Reader, place: Place, grantees: string[]): Promise<HeldGrant[] | undefined>;
   /** How to get a login that sees them. */
   unseenHint?: string;
   /** It includes whatever the grantee needs to reach the table, such as the use of its schema. */

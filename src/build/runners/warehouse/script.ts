@@ -81,7 +81,7 @@ export function scriptOf(job: Job, result: TableColumn[], live: LiveTable | unde
   const leftOut = result.filter(({ name }) => !named(shape.columns, name)).map(({ name }) => name);
   if (kind === "view") {
     const swap = { atomic: true, statements: statements.replaceView(place, live, select, shape) };
-    return { staged: `(${select})`, swap, leftOut };
+    return { staged: `(${select}) AS fluid_staged`, swap, leftOut };
   }
   const stage = statements.stage(place, select, job.token);
   return { staged: stage.sql, stage, swap: statements.swap(place, live, stage.sql, shape), leftOut };
