@@ -19,7 +19,13 @@ export function assetOf({ contract, env, digest, score }: Submission) {
     exposeId: expose.exposeId,
   }));
   const { exposeId: _, ...first } = exposes[0];
-  const ours = { exposes, status, quality_score: score ?? null, fluid_digest: digest };
+  const ours = {
+    sensitivity: classification ?? "internal",
+    exposes,
+    status,
+    quality_score: score ?? null,
+    fluid_digest: digest,
+  };
   return {
     name,
     description,

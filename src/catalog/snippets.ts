@@ -2,10 +2,12 @@
 import { dirname, join } from "pathe";
 import { protectionOf } from "../contract/protected_columns.ts";
 import { diagnosticsOf } from "../base/diagnostic.ts";
-import { columnsOf, type Expose, type Product } from "../contract/model.ts";
-import { hasVariables } from "../contract/variables.ts";
+import { parseType } from "../contract/column_types.ts";
+import { columnsOf, type Expose, type Product, type ProductExpose } from "../contract/model.ts";
 import { literal, quoted } from "../engine/duckdb/dialect.ts";
 import { localBinding } from "../engine/duckdb/local_binding.ts";
+import { isS3Binding, s3Binding } from "../engine/s3/binding.ts";
+import { addressOf } from "../engine/warehouse/address.ts";
 import type { Holding } from "./catalog.ts";
 
 export interface Snippets {
@@ -26,46 +28,41 @@ function yamlWord(id: string): string {
   return /^\d|^(y|n|yes|no|on|off|true|false|null)$/i.test(id) ? `"${id}"` : id;
 }
 
-function fileSource({ contract, file }: Holding, expose: Expose): string | undefined {
-  try {
-    const product = { contract, file, folder: dirname(file) } as Product;
-    const { folder, pattern, format } = localBinding({ product, expose }, { upstream: true });
-    const path = literal(join(folder.replace(/[[*?]/g, "[$&]"), pattern));
-    // Left to guess, DuckDB would turn the text `007` into a number.
-    const texts = columnsOf(expose).filter(({ type }) => /^(string|text|n?(var)?char)/i.test(type));
-    const types = texts.map(({ name }) => `${literal(name)}: 'VARCHAR'`).join(", ");
-    return `read_${format}(${path}${format === "csv" && types ? `, types = {${types}}` : ""})`;
-  } catch (error) {
-    return void diagnosticsOf(error);
+function fileSource(path: string, format: string, expose: Expose): string {
+  // Left to guess, DuckDB would turn the text `007` into a number.
+  const texts = format === "csv" ? columnsOf(expose).filter(({ type }) => parseType(type).family === "text") : [];
+  const types = texts.map(({ name }) => `${literal(name)}: 'VARCHAR'`).join(", ");
+  return `read_${format}(${literal(path)}${types && `, types = {${types}}`})`;
+}
+
+/** What follows FROM, and how that engine spells a column. */
+async function sourceOf(target: ProductExpose): Promise<{ from: string; column(name: string): string } | undefined> {
+  const { expose } = target;
+  if (expose.binding.platform === "local") {
+    const { folder, pattern, format } = localBinding(target, { upstream: true });
+    return { from: fileSource(join(folder.replace(/[[*?]/g, "[$&]"), pattern), format, expose), column: quoted };
   }
-}
-
-function quotingOf({ binding }: Expose): (name: string) => string {
-  if (binding.platform === "gcp" || binding.platform === "databricks") {
-    return (name) => `\`${name.replaceAll("`", "")}\``;
+  if (isS3Binding(expose.binding)) {
+    const { objects, format } = s3Binding(target, { upstream: true });
+    return { from: fileSource(objects, format, expose), column: quoted };
   }
-  // Snowflake keeps a plain name in capitals.
-  return (name) => quoted(binding.platform === "snowflake" && /^[a-z_]\w*$/i.test(name) ? name.toUpperCase() : name);
+  const address = await addressOf(target, { upstream: true });
+  if (!address) return undefined;
+  const { dialect } = address.warehouse;
+  return { from: dialect.table(address.place), column: (name) => dialect.identifier(dialect.fold(name)) };
 }
 
-function tableSource(expose: Expose): string | undefined {
-  const { platform, location: { catalog, project, database, dataset, schema, table } } = expose.binding;
-  const outer = platform === "postgres" ? undefined : catalog ?? project ?? (schema && database);
-  const parts = [outer, dataset ?? schema ?? (platform === "postgres" ? undefined : database), table].flatMap((part) =>
-    part ?? []
-  );
-  return table && !parts.some(hasVariables) ? parts.map(quotingOf(expose)).join(".") : undefined;
-}
-
-function sqlOf(holding: Holding, expose: Expose): string | undefined {
-  const source = expose.binding.platform === "local" ? fileSource(holding, expose) : tableSource(expose);
+async function sqlOf({ contract, file }: Holding, expose: Expose): Promise<string | undefined> {
+  const product = { contract, file, folder: dirname(file) } as Product;
+  const source = await sourceOf({ product, expose }).catch((error) => void diagnosticsOf(error));
+  if (!source) return undefined;
   const protection = protectionOf(expose);
   const open = columnsOf(expose).filter(({ name }) => !protection.has(name.toLowerCase()));
-  const list = protection.size === 0 ? "*" : open.map(({ name }) => quotingOf(expose)(name)).join(", ") || "count(*)";
-  return source && `SELECT ${list} FROM ${source} LIMIT 10;`;
+  const list = protection.size === 0 ? "*" : open.map(({ name }) => source.column(name)).join(", ") || "count(*)";
+  return `SELECT ${list} FROM ${source.from} LIMIT 10;`;
 }
 
-export function snippetsOf(holding: Holding, expose: Expose, env?: string): Snippets {
+export async function snippetsOf(holding: Holding, expose: Expose, env?: string): Promise<Snippets> {
   const { contract, file, history } = holding;
   const hasOverlay = env !== undefined && (history.at(-1)?.overlays.includes(env) ?? true);
   const options = [
@@ -73,7 +70,7 @@ export function snippetsOf(holding: Holding, expose: Expose, env?: string): Snip
     ...hasOverlay ? ["--env", env] : [],
   ];
   return {
-    sql: sqlOf(holding, expose),
+    sql: await sqlOf(holding, expose),
     consumes: `consumes:\n  - productId: ${yamlWord(contract.id)}\n    exposeId: ${yamlWord(expose.exposeId)}`,
     mcp: `fluid mcp output-port serve ${[file, ...options].map(shellWord).join(" ")}`,
   };

@@ -100,7 +100,7 @@ function rulesOf(expose: Expose, checks?: ExposeChecks, checkedAt?: string): Rul
   return [...declared, ...unmatched.map((verdict) => ({ ...verdict, checkedAt }))];
 }
 
-function exposeStory(offer: Offer, holding: Holding, expose: Expose): ExposeStory {
+async function exposeStory(offer: Offer, holding: Holding, expose: Expose): Promise<ExposeStory> {
   const { exposeId, kind, description, qos, policy, binding: { platform, format, location } } = expose;
   const checksIn = ({ checks }: Publication) => checks.find((one) => one.exposeId === exposeId && !one.absent);
   // A verdict holds only for the rules as they now stand.
@@ -122,7 +122,7 @@ function exposeStory(offer: Offer, holding: Holding, expose: Expose): ExposeStor
     readers: readersOf(holding.contract, expose),
     rowPolicy: policy?.privacy?.rowLevelPolicy?.expression,
     agents: policy?.agentPolicy,
-    snippets: snippetsOf(holding, expose, offer.env),
+    snippets: await snippetsOf(holding, expose, offer.env),
   };
 }
 
@@ -148,7 +148,7 @@ export async function storyOf(offer: Offer, lineage: Lineage): Promise<Story> {
     offer,
     contract,
     owner: contract?.metadata.owner ?? { team: offer.owner, email: offer.email },
-    exposes: holding?.contract.exposes.map((expose) => exposeStory(offer, holding, expose)) ?? [],
+    exposes: await Array.fromAsync(contract?.exposes ?? [], (expose) => exposeStory(offer, holding!, expose)),
     upstreams: offer.upstreams.map((id) => ({ ...link(id), exposeIds: consumed(id) })),
     downstreams: (lineage.downstreams.get(offer.id) ?? []).map(link),
     history: holding?.history.map(qualityPoint) ?? [],

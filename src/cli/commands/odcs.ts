@@ -1,10 +1,107 @@
-import { usageError } from "../../base/diagnostic.ts";
-import { command } from "../command.ts";
+import { basename, dirname, extname, resolve } from "pathe";
+import { failure, FluidError, isError, usageError } from "../../base/diagnostic.ts";
+import { realPath, shown, stat, writeText } from "../../base/files.ts";
+import { exportOdcs } from "../../catalog/odcs/export.ts";
+import type { Loss } from "../../catalog/odcs/standard.ts";
+import { exactYaml } from "../../catalog/yaml_text.ts";
+import { loadContract } from "../../contract/load.ts";
+import { parseDocument } from "../../contract/parse.ts";
+import { exactJson } from "../../contract/to_json.ts";
+import { validProduct } from "../../workspace/check_product.ts";
+import { selectContracts } from "../../workspace/selection.ts";
+import { command, type CommandGroup, type FlagValues } from "../command.ts";
+import { choice, envFlag, text, toggle } from "../flags.ts";
+import { openWorkspace } from "../open_workspace.ts";
+import { notify, print, printJson } from "../output.ts";
 
-export default command({
-  brief: "Not available yet",
-  examples: ["fluid odcs"],
-  flags: {},
-  may: [],
-  run: () => Promise.reject(usageError("unavailable", "fluid odcs is not available yet")),
+const outputFlags = (stem: string) => ({
+  output: text("FILE", `Where to write it, or - for standard output (default: NAME-${stem}.yaml)`),
+  format: choice(["yaml", "json"], "The form of the file (default: by its extension, else yaml)"),
+  json: toggle("Report the file and what did not carry over, as JSON"),
 });
+
+type OutputFlags = FlagValues<ReturnType<typeof outputFlags>>;
+
+function outputOf(source: string, stem: string, { output, format }: OutputFlags): string {
+  const path = resolve(output ?? `${basename(source, extname(source))}-${stem}.${format ?? "yaml"}`);
+  if (realPath(path) === realPath(source)) {
+    throw usageError("usage", `${shown(path)} is the file to convert: write to another`);
+  }
+  return path;
+}
+
+function textOf(document: object, path: string, { format }: OutputFlags): string {
+  return (format ?? extname(path).slice(1)) === "json" ? `${exactJson(document)}\n` : exactYaml(document);
+}
+
+function deliver(text: string, path: string, losses: Loss[], flags: OutputFlags): void {
+  const isPrinted = flags.output === "-";
+  isPrinted ? print(text.trimEnd()) : writeText(path, text);
+  if (flags.json && !isPrinted) return printJson({ ok: true, output: shown(path), not_carried_over: losses });
+  const lines = losses.map(({ path, reason }) => `  ${path}${reason ? `: ${reason}` : ""}`);
+  if (losses.length > 0) notify(["Not carried over:", ...lines].join("\n"));
+  if (!isPrinted) print(`Written to ${shown(path)}`);
+}
+
+const exportCommand = command({
+  brief: "Write a contract in the Open Data Contract Standard v3.1",
+  examples: ["fluid odcs export contract.fluid.yaml --output orders.odcs.yaml"],
+  args: { name: "CONTRACT", brief: "A contract file or its folder (default: the one in this folder)", max: 1 },
+  flags: {
+    ...outputFlags("odcs"),
+    "expose-id": text("ID", "Export only this expose"),
+    env: envFlag,
+    "no-quality": toggle("Leave out the quality rules"),
+    "no-sla": toggle("Leave out the service levels"),
+  },
+  aliases: { o: "output", f: "format" },
+  may: ["write"],
+
+  async run(flags, args) {
+    const workspace = openWorkspace({ env: flags.env });
+    const [file, ...others] = await selectContracts(workspace, args);
+    if (others.length > 0) throw usageError("usage", `${args[0]} holds several contracts: name one`);
+    const options = { exposeId: flags["expose-id"], noQuality: flags["no-quality"], noSla: flags["no-sla"] };
+    const { odcs, losses } = exportOdcs(await validProduct(workspace, file), options);
+    const path = outputOf(file, "odcs", flags);
+    deliver(textOf(odcs, path, flags), path, losses, flags);
+    return true;
+  },
+});
+
+const importCommand = command({
+  brief: "Make a contract from one in the Open Data Contract Standard v3",
+  examples: ["fluid odcs import orders.odcs.yaml --output orders/contract.fluid.yaml"],
+  args: { name: "FILE", brief: "An ODCS file, in YAML or JSON", min: 1, max: 1 },
+  flags: {
+    ...outputFlags("fluid"),
+    server: text("NAME", "The server that holds the data (default: the first)"),
+    force: toggle("Replace the output file if it exists"),
+  },
+  aliases: { o: "output", f: "format" },
+  may: ["write"],
+
+  async run(flags, [argument]) {
+    const [{ readOdcs }, { importOdcs }] = await Promise.all([
+      import("../../catalog/odcs/read.ts"),
+      import("../../catalog/odcs/import.ts"),
+    ]);
+    const file = resolve(argument);
+    const path = outputOf(file, "fluid", flags);
+    if (!flags.force && stat(path)?.isFile) {
+      throw failure("already_exists", `${shown(path)} already exists`, { hint: "Replace it with --force." });
+    }
+    const folders = { from: dirname(file), to: dirname(path) };
+    const { contract, losses } = importOdcs(readOdcs(file), { folders, server: flags.server });
+    const text = textOf(contract, path, flags);
+    const { diagnostics } = await loadContract(path, { read: () => parseDocument({ path, text }) });
+    if (diagnostics.some(isError)) throw new FluidError(diagnostics.filter(isError));
+    deliver(text, path, losses, flags);
+    return true;
+  },
+});
+
+export default {
+  brief: "Convert contracts to and from the Open Data Contract Standard",
+  commands: { export: exportCommand, import: importCommand },
+} satisfies CommandGroup;

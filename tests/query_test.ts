@@ -1,0 +1,107 @@
+import { assert, contract, expose, Sandbox } from "./harness.ts";
+
+function people() {
+  const columns = {
+    id: "BIGINT",
+    email: { type: "VARCHAR", sensitivity: "pii" },
+    note: "VARCHAR",
+    pay: "DECIMAL(10,2)",
+  };
+  const policy = { authz: { columnRestrictions: [{ principal: "all", columns: ["pay"], access: "deny" }] } };
+  return new Sandbox({
+    "contract.fluid.yaml": contract("hr", {
+      exposes: [
+        expose("people", columns, { path: "people.csv", policy }),
+        expose("cards", { id: "BIGINT", card: { type: "VARCHAR", sensitivity: "pii" } }, { path: "cards.csv" }),
+      ],
+    }),
+    "people.csv":
+      'id,EMAIL,note,pay\n9007199254740993,ann@example.com,=1+1,10.50\n2,bob@example.com,"a,""b""",20.00\n3,,,\n',
+    "cards.csv": "id,card\n2,card@4111\n",
+  });
+}
+
+Deno.test("no alias, expression or other name reaches a protected value", async () => {
+  using box = people();
+  for (
+    const sql of [
+      "SELECT email AS x FROM people",
+      "SELECT p FROM people p",
+      "SELECT COLUMNS('.*') || '' FROM (SELECT #2 FROM people)",
+      "/* first */ WITH a AS (FROM PEOPLE) SELECT * FROM a;",
+      "SELECT * FROM people JOIN cards USING (id)",
+      "SUMMARIZE people",
+    ]
+  ) {
+    const { stdout } = await box.succeeds("query", "hr", sql, "--format", "csv");
+    assert.match(stdout, /REDACTED-PII/, sql);
+    assert.doesNotMatch(stdout, /@|20\.00/, sql);
+  }
+  for (
+    const sql of [
+      "FROM 'people.csv'",
+      "FROM read_csv('people.csv')",
+      "FROM temp.main.cards",
+      "FROM fluid_view_1",
+      "DELETE FROM people",
+    ]
+  ) {
+    await box.fails(/sql_refused/, "query", "hr", sql);
+  }
+  assert.match(
+    (await box.succeeds("query", "hr", "SELECT upper(email), pay FROM people", "--show-sensitive")).stdout,
+    /ANN@EXAMPLE.COM +10.50/,
+  );
+});
+
+Deno.test("SQL whose answer redaction would change is refused", async () => {
+  using box = people();
+  for (
+    const sql of [
+      "SELECT count(DISTINCT email) FROM people",
+      "SELECT id FROM people WHERE email LIKE 'a%'",
+      "SELECT email, count(*) FROM people GROUP BY 1",
+      "SELECT count(x) FROM (SELECT email AS x FROM people)",
+      "SELECT DISTINCT * FROM people",
+      "SELECT pay FROM people",
+    ]
+  ) await box.fails(/column_protected[^]*--show-sensitive/, "query", "hr", sql);
+});
+
+Deno.test("each format keeps the values, and text stays text", async () => {
+  using box = people();
+  const query = (...args) =>
+    box.succeeds("query", "hr", "SELECT id, note, -id AS minus, '' AS blank FROM people", ...args);
+  const csv = await query("--format", "csv");
+  assert.equal(
+    csv.stdout,
+    `id,note,minus,blank\n9007199254740993,'=1+1,-9007199254740993,""\n2,"a,""b""",-2,""\n3,,-3,""\n`,
+  );
+  assert.match(csv.stderr, /1 value that a spreadsheet/);
+  assert.match((await query("--format", "csv", "--verbatim")).stdout, /,=1\+1,/);
+
+  const json = await query("--format", "json");
+  assert.match(json.stdout, /"id": 9007199254740993,/);
+  assert.deepEqual(json.json()[2], { id: 3, note: null, minus: -3, blank: "" });
+
+  await box.succeeds("query", ".", "--expose-id", "people", "--output", `${box.home}/p.parquet`, "--limit", "2");
+  assert.deepEqual((await box.rows("../home/p.parquet"))[0], ["9007199254740993", "[REDACTED-PII]", "=1+1"]);
+  await box.fails(/is part of hr/, "query", "hr", "FROM people", "--output", "people.csv");
+  assert.equal((await box.fluid("query", "hr")).code, 2);
+});
+
+Deno.test("a large result streams, and a table says that it was cut", async () => {
+  using box = people();
+  await box.succeeds("query", "hr", "FROM range(100000)", "--output", "all.csv");
+  assert.deepEqual(await box.rows("all.csv", "SELECT count(*), max(range) FROM t"), [["100000", "99999"]]);
+  assert.match((await box.succeeds("query", "hr", "FROM range(10000000000)")).stdout, /The first 50 rows/);
+  await box.fails(
+    /Conversion/,
+    "query",
+    "hr",
+    "SELECT (CASE WHEN range < 90000 THEN '1' ELSE 'x' END)::INT FROM range(100000)",
+    "-o",
+    "all.csv",
+  );
+  assert.deepEqual(await box.rows("all.csv", "SELECT count(*) FROM t"), [["100000"]]);
+});
