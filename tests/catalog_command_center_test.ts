@@ -77,7 +77,12 @@ Deno.test("a project's file cannot send the user's key to an endpoint of its cho
     await box.fails(/catalog_untrusted/, "market", { env });
     await box.fluid(...PUBLISH, { env });
   }
+  box.write(".fluidrc.yaml", { catalogs: { site: { type: "command-center" } } });
+  const site = { url: endpoint };
+  Deno.writeTextFileSync(`${box.home}/.fluidrc.yaml`, JSON.stringify({ catalogs: { site } }));
+  await box.fails(/catalog_untrusted/, "market", { env });
   assert.deepEqual(projects.requests, []);
+  userFile({ endpoint: users.url, auth: { api_key: "${MY_KEY}" } });
 
   box.write(".fluidrc.yaml", { catalogs: { "command-center": { endpoint, auth: { api_key: "the-projects-own" } } } });
   await box.fails(/401/, ...PUBLISH, { env });

@@ -116,6 +116,22 @@ Deno.test("a static web server serves the same catalog, and one that is down is 
   assert.equal((await box.fluid("publish", "1.json", "--target", url)).code, 2);
 });
 
+Deno.test("a catalog that is wrongly configured is reported, and spares the others", async () => {
+  const catalogs = {
+    datahub: { endpoint: "https://example.invalid" },
+    typo: { pth: "x" },
+    unset: { path: "${NOT_SET}" },
+  };
+  using box = new Sandbox({ ".fluidrc.yaml": { catalogs }, "a.json": contract("a") });
+  await box.succeeds("publish", "a.json");
+  const { stdout } = await box.fails(
+    /datahub are not supported[^]*needs a path or a url[^]*NOT_SET/,
+    "market",
+    "--json",
+  );
+  assert.equal(JSON.parse(stdout)[0].id, "a");
+});
+
 Deno.test("the workspace is a catalog, whose unpublished products are marked", async () => {
   using box = Sandbox.fromFixture("shop");
   box.write("broken/contract.fluid.yaml", "id: [");

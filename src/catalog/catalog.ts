@@ -53,7 +53,8 @@ export interface Holding {
 
 export interface CatalogSettings {
   name: string;
-  type: "folder" | "web" | "workspace" | "command-center";
+  /** An `unusable` one is configured in a way that we cannot honour. Its `connection` says why. */
+  type: "folder" | "web" | "workspace" | "command-center" | "unusable";
   /** A folder or a URL. */
   location: string;
   enabled: boolean;

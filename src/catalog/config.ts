@@ -7,16 +7,22 @@ import { at, isMap, type Tree } from "../contract/origins.ts";
 import { readDocument } from "../contract/parse.ts";
 import { findWorkspaceRoot } from "../workspace/discovery.ts";
 import type { CatalogSettings } from "./catalog.ts";
-import { connectionOf, type Entry, expanded } from "./connection.ts";
+import { COMMAND_CENTER, connectionOf, type Entry, expanded } from "./connection.ts";
 
 export const DEFAULT_CATALOG = "local";
-const COMMAND_CENTER = "fluid-command-center";
 const COMMAND_CENTER_NAMES = [COMMAND_CENTER, "command-center", "fluid_cc", "fluid_command_center"];
 
 const PROJECT_FILES = [".fluidrc.yaml", ".fluidrc", "fluid.config.yaml", ".fluid/config.yaml"];
 const USER_FILES = [".fluidrc.yaml", ".fluidrc", ".fluid/config.yaml", ".config/fluid/config.yaml"];
-const KEYS = "type path url endpoint enabled auth organization_id organization timeout max_retries".split(" ");
-const TYPES = new Map([["local", "folder"], ["folder", "folder"], ["web", "web"], ["http", "web"]] as const);
+const TYPES = new Map<string, CatalogSettings["type"]>([
+  ["folder", "folder"],
+  ["local", "folder"],
+  ["web", "web"],
+  ["http", "web"],
+  [COMMAND_CENTER, "command-center"],
+]);
+/** Names by which other FLUID tools mean servers that we do not speak to. */
+const OTHER_KINDS = /^(datahub|openmetadata|datamesh[-_]manager|dmm|entropy-data)$/;
 
 export const CONFIG_TEMPLATE = `# Save as .fluidrc.yaml, in a workspace or in your home folder.
 catalogs:
@@ -71,6 +77,7 @@ function configuredEntries(near: string[]): Map<string, Entry[]> {
   if (endpoint) entries.push([COMMAND_CENTER, typedEntry(endpoint)]);
 
   const byName = new Map<string, Entry[]>([[DEFAULT_CATALOG, []]]);
+  if (!home) byName.clear();
   for (const [name, entry] of entries) byName.set(name, [...byName.get(name) ?? [], entry]);
   return byName;
 }
@@ -82,43 +89,49 @@ function typedEntry(url: string): Entry {
 
 const addressIn = (values: Tree) => values.path ?? values.url ?? values.endpoint;
 
-/** The settings that these entries give, weakest first. Undefined if they name no place. */
-function settingsOf(name: string, entries: Entry[]): CatalogSettings | undefined {
-  const values: Tree = Object.assign({}, ...entries.map((entry) => entry.values));
-  const enabled = values.enabled !== false;
-  const placing = entries.findLast((entry) => addressIn(entry.values) !== undefined);
-  if (!placing && name === DEFAULT_CATALOG && homeFolder()) {
-    return { name, type: "folder", location: folderAt("~/.fluid/catalog", "."), enabled, mayBeMissing: true };
-  }
-  if (!placing) return void (name === COMMAND_CENTER || entries.forEach(refuseUnknownKeys));
-  const address = String(addressIn(placing.values));
-  const declared = name === COMMAND_CENTER ? name : values.type === undefined ? undefined : String(values.type);
-  const written = enabled ? expanded(address, placing) : address;
-  const type = declared === undefined
-    ? (isUrl(written) ? "web" : "folder")
-    : canonical(declared) === COMMAND_CENTER
-    ? "command-center"
-    : TYPES.get(declared as never);
-  if (!type) {
-    if (!enabled) return undefined;
-    const hint = "The types are folder, web and command-center. Set enabled: false to leave this one out.";
-    throw failure("config_invalid", `The catalog '${name}' is of type '${declared}'`, {
-      ...placing.where("type"),
-      hint,
-    });
-  }
-  if (type === "folder") {
-    return { name, type, location: folderAt(written, placing.folder), enabled, mayBeMissing: name === DEFAULT_CATALOG };
-  }
-  const connection = () => connectionOf({ name, type, address, placing, entries });
-  return { name, type, location: placing.isTrusted ? written : address, enabled, connection };
+function typeOf(name: string, entries: Entry[], address: () => string): CatalogSettings["type"] {
+  const typing = entries.findLast(({ values }) => values.type !== undefined);
+  const declared = canonical(
+    name === COMMAND_CENTER || OTHER_KINDS.test(name) ? name : String(typing?.values.type ?? ""),
+  );
+  if (declared === "") return isUrl(address()) ? "web" : "folder";
+  if (TYPES.has(declared)) return TYPES.get(declared)!;
+  const hint = "The types are folder, web and command-center. Set enabled: false to leave this one out.";
+  throw failure("catalog_unsupported", `Catalogs of type ${declared} are not supported`, {
+    ...entries.at(-1)!.where(),
+    hint,
+  });
 }
 
-function refuseUnknownKeys({ values, where }: Entry): void {
-  const key = Object.keys(values).find((key) => !KEYS.includes(key));
-  if (key === undefined) return;
-  const hint = suggestChoice(key, KEYS);
-  throw failure("config_invalid", `A catalog has no setting '${key}'`, { ...where(key), hint });
+function placeOf(name: string, entries: Entry[]): Omit<CatalogSettings, "name" | "enabled"> {
+  const placing = entries.findLast((entry) => addressIn(entry.values) !== undefined);
+  if (!placing && name === DEFAULT_CATALOG && homeFolder()) {
+    return { type: "folder", location: folderAt("~/.fluid/catalog", "."), mayBeMissing: true };
+  }
+  if (!placing) throw failure("config_invalid", `The catalog '${name}' needs a path or a url`, entries.at(-1)?.where());
+  const address = String(addressIn(placing.values));
+  const type = typeOf(name, entries, () => expanded(address, placing));
+  if (type === "folder") {
+    return {
+      type,
+      location: folderAt(expanded(address, placing), placing.folder),
+      mayBeMissing: name === DEFAULT_CATALOG,
+    };
+  }
+  return { type, location: address, connection: () => connectionOf({ name, type, address, placing, entries }) };
+}
+
+/** The settings that these entries give, weakest first. A fault in one catalog's is kept until that one is used. */
+function settingsOf(name: string, entries: Entry[]): CatalogSettings {
+  const enabled = entries.findLast(({ values }) => "enabled" in values)?.values.enabled !== false;
+  try {
+    return { name, enabled, ...placeOf(name, entries) };
+  } catch (error) {
+    const connection = () => {
+      throw error;
+    };
+    return { name, enabled, type: "unusable", location: "", connection };
+  }
 }
 
 /** The catalogs in the order in which they are searched. The project's file is looked for here, then in `near`. */
@@ -126,24 +139,29 @@ export function configuredCatalogs(near: string[] = []): CatalogSettings[] {
   const here = resolve(".");
   const entries = configuredEntries([here, ...near]);
   const published = [...entries].filter(([name]) => name !== "workspace")
-    .flatMap(([name, ofName]) => settingsOf(name, ofName) ?? []);
+    .map(([name, ofName]) => settingsOf(name, ofName));
   const enabled = entries.get("workspace")?.at(-1)?.values.enabled !== false;
   return [...published, { name: "workspace", type: "workspace", location: findWorkspaceRoot(here) ?? here, enabled }];
 }
 
 /** The catalog that a flag means: `NAME`, `NAME:PLACE` or a URL. */
 export function chosenCatalog(choice: string, near: string[] = []): CatalogSettings {
-  if (isUrl(choice)) return settingsOf(choice, [typedEntry(choice)])!;
+  if (isUrl(choice)) return settingsOf(choice, [typedEntry(choice)]);
   const [, given, place] = /^([^:]*)(?::(.*))?$/s.exec(choice)!;
   const name = canonical(given);
-  if (place && name === DEFAULT_CATALOG) return settingsOf(choice, [typedEntry(place)])!;
+  if (place && name === DEFAULT_CATALOG) return settingsOf(choice, [typedEntry(place)]);
   const entries = configuredEntries([resolve("."), ...near]).get(name);
-  if (place && (entries || name === COMMAND_CENTER)) return settingsOf(name, [...entries ?? [], typedEntry(place)])!;
+  if (place && (entries || name === COMMAND_CENTER)) return settingsOf(name, [...entries ?? [], typedEntry(place)]);
 
   const catalogs = configuredCatalogs(near);
   const catalog = place === undefined && catalogs.find((known) => known.name === name);
   if (catalog && catalog.enabled) return catalog;
   if (catalog) throw usageError("catalog_disabled", `The catalog '${name}' has 'enabled: false'`);
+  if (name === DEFAULT_CATALOG) {
+    throw failure("catalog_unknown", "There is no default catalog, as HOME is not set", {
+      hint: "Name a folder: local:DIR",
+    });
+  }
   if (name === COMMAND_CENTER) {
     const hint = "Set FLUID_CC_ENDPOINT, or catalogs.command-center.endpoint in ~/.fluidrc.yaml.";
     throw failure("catalog_unknown", "No Command Center is configured", { hint });

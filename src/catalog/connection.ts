@@ -15,6 +15,8 @@ export interface Entry {
   where(...keys: string[]): Details;
 }
 
+export const COMMAND_CENTER = "fluid-command-center";
+
 const VARIABLE = /\$\{(\w+)\}/g;
 
 export function expanded(text: string, entry: Entry): string {
@@ -33,7 +35,13 @@ interface Configured extends Pick<CatalogSettings, "name" | "type"> {
   entries: Entry[];
 }
 
-function isUsersAddress({ address, placing, entries }: Configured): boolean {
+function isUsersAddress({ name, address, placing, entries }: Configured): boolean {
+  // Nor may a project turn the user's web server into a Command Center, which would be sent the key.
+  const typing = entries.findLast(({ values }) => values.type !== undefined);
+  if (
+    typing && !entries.some(({ isTrusted, values }) => isTrusted && values.type === typing.values.type) &&
+    name !== COMMAND_CENTER
+  ) return false;
   return placing.isTrusted ||
     entries.some(({ isTrusted, values }) => isTrusted && (values.url ?? values.endpoint) === address);
 }

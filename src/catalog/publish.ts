@@ -29,6 +29,7 @@ export interface Outcome {
 async function openTarget(settings: CatalogSettings): Promise<Target> {
   if (settings.type === "folder") return new FolderTarget(settings);
   if (settings.type === "command-center") return new (await import("./command_center.ts")).CommandCenter(settings);
+  if (settings.type === "unusable") settings.connection!();
   const hint = settings.type === "web" ? "Publish to the folder that it serves: --target local:DIR" : undefined;
   throw usageError("catalog_read_only", `The catalog '${settings.name}' is read-only`, { hint });
 }

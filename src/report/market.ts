@@ -78,7 +78,7 @@ export function sourcesText(sources: Source[], style: Style): string {
     `${mark(!enabled ? "skipped" : error ? "error" : "passed", style)} ${name}`,
     type,
     !enabled ? "disabled" : error ? "unreachable" : counted(products!, "product"),
-    location.includes("://") ? location : shown(location),
+    type === "folder" || type === "workspace" ? shown(location) : location,
   ])).join("\n");
 }
 

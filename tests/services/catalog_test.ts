@@ -15,7 +15,7 @@ Deno.test("git merges two branches of a catalog without a conflict or a loss", a
   async function publish(description, ...ids) {
     for (const id of ids) box.write(`${id}.json`, contract(id, { description }));
     await box.succeeds("publish", ...ids.map((id) => `${id}.json`), "--target", "local:catalog");
-    await git("init", "-q", "-b", "main");
+    if (!box.exists("catalog/.git")) await git("init", "-q", "-b", "main");
     await git("add", "-A");
     await git("commit", "-qm", description);
   }

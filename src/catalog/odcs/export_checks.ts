@@ -29,9 +29,12 @@ interface Context {
   rule: Rule;
   /** What the rule would ask of the data. */
   measures: Measure[];
+  /** Whether a library metric is still free on this column or table. datacontract-cli cannot run one twice. */
+  claim(metric: string, column?: string): boolean;
 }
 
 const TABLE = "{object}";
+const ROW_COUNT = { type: "sql", query: `SELECT count(*) FROM ${TABLE}` };
 const WITHOUT_COUNTERPART: Record<string, string> = {
   schema: "the declared columns carry over, but ODCS cannot forbid other ones",
   drift_detection: "ODCS has no baselines",
@@ -80,7 +83,10 @@ function freshnessCheck({ dialect, measures }: Context, window: string): PlacedC
 /** For the rules that no row may break. */
 function rowsCheck(context: Context): PlacedCheck {
   const where = context.measures[0].where!;
-  if (where.is !== "not" || where.of.is !== "oneOf" || where.of.column.family !== "text") {
+  if (
+    where.is !== "not" || where.of.is !== "oneOf" || where.of.column.family !== "text" ||
+    !context.claim("invalidValues", where.of.column.name)
+  ) {
     return { check: noRowWhere(context, where) };
   }
   const { column, values: validValues } = where.of;
@@ -99,13 +105,14 @@ function dqChecks(context: Context, rule: DqRule): PlacedCheck[] {
     // Tools differ on whether nulls are duplicates.
     const fitsLibrary = column && demandsAll(bound) && (rule.type === "completeness" || column.required);
     const metric = rule.type === "completeness" ? "nullValues" : "duplicateValues";
-    const check = fitsLibrary ? { type: "library", metric, mustBe: 0 } : ratioCheck(context, measures, bound);
+    const check = fitsLibrary && context.claim(metric, column.name)
+      ? { type: "library", metric, mustBe: 0 }
+      : ratioCheck(context, measures, bound);
     return [{ column: column?.name, check }];
   }
   if (rule.selector !== "*") return [boundCheck(context, bound!)];
-  return [{
-    check: { type: "library", metric: "rowCount", [COMPARATORS[bound?.operator ?? ">"]]: rule.threshold ?? 0 },
-  }];
+  const count = context.claim("rowCount") ? { type: "library", metric: "rowCount" } : ROW_COUNT;
+  return [{ check: { ...count, [COMPARATORS[bound?.operator ?? ">"]]: rule.threshold ?? 0 } }];
 }
 
 function checksOf(context: Context, written?: DqRule): PlacedCheck[] {
@@ -173,7 +180,7 @@ function rowsNeededBy(placed: PlacedCheck[]): PlacedCheck[] {
   const severity = (["critical", "error", "warn", "info"] as const).find((level) =>
     severities.some((own) => own?.startsWith(level))
   );
-  const check = { type: "library", metric: "rowCount", mustBeGreaterThan: 0 };
+  const check = { ...ROW_COUNT, mustBeGreaterThan: 0 };
   const rule = severity &&
     { id: "rows_to_judge", severity, description: "Completeness and uniqueness need rows to judge." };
   return rule ? [{ check: labelled(check, rule.id, rule, { implied: true }) }] : [];
@@ -183,6 +190,8 @@ export function exportChecks(target: ProductExpose): { checks: PlacedCheck[]; lo
   const columns = columnsOf(target.expose)
     .map(({ name, type }) => ({ name, type: nativeTypeOf(type) ?? type, family: parseType(type).family }));
   const [checks, losses]: [PlacedCheck[], Loss[]] = [[], []];
+  const claim = (metric: string, column?: string) =>
+    !checks.some((one) => one.check.metric === metric && one.column === column);
   for (const [index, parsed] of parseRules(target, (part) => part).entries()) {
     const { rule } = parsed;
     // Keys and service levels have places of their own.
@@ -193,7 +202,7 @@ export function exportChecks(target: ProductExpose): { checks: PlacedCheck[]; lo
       continue;
     }
     const written = target.expose.contract.dq?.rules?.[index];
-    const own = checksOf({ dialect: dialectOf(target), target, rule, measures: probe.measures }, written);
+    const own = checksOf({ dialect: dialectOf(target), target, rule, measures: probe.measures, claim }, written);
     for (const [part, { check, column }] of own.entries()) {
       const id = rule.id.replace(/[^\w-]/g, "_") + (part > 0 ? `_${part + 1}` : "");
       checks.push({ column, check: labelled(check, id, rule, originOf(target, rule, written)) });

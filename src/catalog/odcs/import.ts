@@ -8,6 +8,7 @@ import { importCheck, type Imported, importOption } from "./import_checks.ts";
 import { bindingOf } from "./servers.ts";
 import {
   type Check,
+  COMPARATORS,
   type Handled,
   keys,
   type Loss,
@@ -24,6 +25,12 @@ export interface ImportOptions {
   server?: string;
 }
 
+const CHECK = keys(
+  `id name description severity type metric rule arguments unit query customProperties mustBeBetween ${
+    Object.values(COMPARATORS).join(" ")
+  }`,
+);
+
 const IMPORTED: Handled = {
   ...keys("apiVersion kind id name version status domain tags slaProperties customProperties"),
   description: keys("purpose"),
@@ -31,10 +38,13 @@ const IMPORTED: Handled = {
   roles: keys("role access"),
   servers: keys("server type path format location account project dataset catalog database schema"),
   schema: {
-    ...keys("name physicalName physicalType logicalType businessName description tags quality"),
-    properties: keys(
-      "name physicalName logicalType physicalType logicalTypeOptions description businessName required unique primaryKey primaryKeyPosition classification tags quality",
-    ),
+    ...keys("name physicalName physicalType logicalType businessName description tags"),
+    quality: CHECK,
+    properties: {
+      ...keys("name physicalName logicalType physicalType logicalTypeOptions description businessName"),
+      ...keys("required unique primaryKey primaryKeyPosition classification tags"),
+      quality: CHECK,
+    },
   },
 };
 
@@ -230,6 +240,9 @@ class Importer {
     const { id, name, description, domain, status, schema = [], servers = [], roles = [] } = this.odcs;
     const used = schema.map((object) => this.#server(object));
     for (const server of servers) if (!used.includes(server)) this.#lose(server, "choose it with --server");
+    for (const level of this.odcs.slaProperties ?? []) {
+      if (level.element && !schema.some(({ name }) => name === level.element!.split(".")[0])) this.#lose(level);
+    }
     const state = STATES.get(String(status).toLowerCase()) ??
       this.#lose(this.odcs, "it is not a known state", "status");
     const grants = roles.map(({ role, access }) => ({

@@ -1,7 +1,7 @@
 // ODCS checks as rules with the same verdicts. A check that no rule can match is left out, never approximated.
 import { plainDecimal } from "../../base/decimal.ts";
 import type { DqRule, Expose } from "../../contract/model.ts";
-import { isMap, type Tree } from "../../contract/origins.ts";
+import { isMap } from "../../contract/origins.ts";
 import { exactNumber } from "../../contract/to_json.ts";
 import { standardDialect } from "../../engine/dialect.ts";
 import type { Operator } from "../../engine/measures.ts";
@@ -77,6 +77,9 @@ function fromMetric(check: Check, selector?: string): Imported[] | undefined {
 }
 
 function fromQuery(check: Check, table: string, column?: string): Imported[] | undefined {
+  if (/^\s*SELECT\s+COUNT\(\*\)\s+FROM\s+\$?\{(object|model|table)\}[\s;]*$/i.test(check.query ?? "")) {
+    return fromMetric({ ...check, metric: "rowCount" });
+  }
   const [, name = table, written] = COUNT_WHERE.exec(check.query ?? "") ?? [];
   const condition = written?.replace(
     /\$?\{(property|field|column)\}/g,
@@ -87,16 +90,25 @@ function fromQuery(check: Check, table: string, column?: string): Imported[] | u
   return [{ expression: `NOT COALESCE((${condition}${condition.includes("--") ? "\n" : ""}), FALSE)` }];
 }
 
-/** Undefined if the check has no counterpart. */
-export function importCheck(check: Check, table: string, column?: string): Imported[] | undefined {
+function rulesFor(check: Check, table: string, column?: string): Imported[] | undefined {
   const origin = check.customProperties?.find(({ property }) => property === ORIGIN)?.value;
   if (isMap(origin) && origin.signature === signatureOf(check)) {
     if (origin.implied) return [];
-    const description = check.description === check.name ? undefined : check.description;
-    if (isMap(origin.dq)) return [Object.assign(origin.dq as Tree, { description }) as Imported];
+
+    if (isMap(origin.dq)) return [origin.dq as Imported];
     if (typeof origin.quality === "string") return [{ expression: origin.quality }];
   }
   return check.type === "sql" ? fromQuery(check, table, column) : fromMetric(check, column);
+}
+
+/** Undefined if the check has no counterpart. */
+export function importCheck(check: Check, table: string, column?: string): Imported[] | undefined {
+  const written = check.description === check.name ? undefined : check.description;
+  return rulesFor(check, table, column)?.map((rule) => {
+    // A list of valid values is read from the first mention, so it leads.
+    const own = "description" in rule ? rule.description : undefined;
+    return Object.assign(rule, { description: own && written ? `${own} ${written}` : own ?? written });
+  });
 }
 
 const LIMITS: Record<string, Operator> = { minimum: ">=", exclusiveMinimum: ">", maximum: "<=", exclusiveMaximum: "<" };
