@@ -52,6 +52,10 @@ const BY_FAMILY: Partial<Record<TypeFamily, string>> = {
 export function nativeTypeOf(declaredType: string): string | undefined {
   const { name, family, sizes: [precision, scale = 0] } = parseType(declaredType);
   if (name === "timestamp" && precision > 6) return "TIMESTAMP_NS";
-  if (family === "decimal" && precision) return `DECIMAL(${precision},${scale})`;
-  return BY_NAME[name] ?? BY_FAMILY[family];
+  if (family === "decimal" && precision) {
+    // DuckDB has 38 digits. A wider type gives up fraction digits first, and values that need them are refused.
+    const excess = Math.max(precision - 38, 0);
+    return `DECIMAL(${precision - excess},${Math.min(scale, Math.max(scale - excess, 9))})`;
+  }
+  return Object.hasOwn(BY_NAME, name) ? BY_NAME[name] : BY_FAMILY[family];
 }

@@ -1,32 +1,127 @@
-import { failure } from "../../../base/diagnostic.ts";
 import { named } from "../../../base/words.ts";
 import { isNumeric, parseType } from "../../../contract/column_types.ts";
-import { type Column, isPersonal } from "../../../contract/model.ts";
+import type { Column } from "../../../contract/model.ts";
 import type { Relation, TableColumn } from "../../engine.ts";
-import { literal, quoted } from "../dialect.ts";
+import { quoted } from "../dialect.ts";
 import type { Session } from "../session.ts";
-import { familyOf, nativeTypeOf } from "../types.ts";
+import { nativeTypeOf } from "../types.ts";
+import { type Conversion, conversionSql, isFromText, lenientCast, misfitSql, textOf } from "./conversion.ts";
+import { fittingDecimal, fittingShape } from "./infer.ts";
+import { misfitError } from "./misfit.ts";
+import type { Origin } from "./origin.ts";
+import { defineView, freshName } from "./sql.ts";
+import { findStyle, givenStyle, SAMPLED_ROWS } from "./styles.ts";
 
-const MISFIT = "fluid-misfit:";
+/**
+ * A view of converted columns. A value that it cannot convert raises a signal. The first time, the column's style is
+ * worked out and the rarer spellings are added to the view. After that, the value is a misfit.
+ */
+class ConvertingView {
+  readonly #name = freshName("typed");
 
-/** SQL that is true where casting the column to `type` keeps its value. */
-function keepsValue(column: TableColumn, type: string): string {
-  const name = quoted(column.name);
-  const cast = `TRY_CAST(${name} AS ${type})`;
-  const family = familyOf(type);
-  if (family === "text") return "true";
-  if (column.family === "float" && family === "decimal") {
-    return `abs(CAST(${cast} AS DOUBLE) - ${name}) <= abs(${name}) * 1e-12`;
+  constructor(
+    private readonly db: Session,
+    private readonly from: string,
+    private readonly conversions: Conversion[],
+    private readonly origin: Origin,
+  ) {}
+
+  open(): Promise<Relation> {
+    const signal = new RegExp(`${this.#name}(quick|careful)(\\d+)`);
+    this.db.onFailure(async (message) => {
+      const [, route, index] = signal.exec(message) ?? [];
+      if (!route) return false;
+      const conversion = this.conversions[Number(index)];
+      if (route === "quick" && isFromText(conversion)) await this.#takeCare(conversion);
+      else await this.#refuse(conversion);
+      return true;
+    });
+    return this.db.view(this.#select(), this.#name);
   }
-  if (column.family !== "text") return `TRY_CAST(${cast} AS ${column.type}) = ${name}`;
-  const shape = {
-    integer: String.raw`[+-]?\d+(\.0*)?`,
-    decimal: String.raw`[+-]?\d*(\.\d{0,${parseType(type).sizes[1]}}0*)?`,
-    date: String.raw`\d{4}-\d\d-\d\d`,
-    timestamp: String.raw`\d{4}-\d\d-\d\d([T ][\d:]+(\.\d{1,6}0*)?Z?)?`,
-    timestamptz: String.raw`\d{4}-\d\d-\d\d.*`,
-  }[family as string];
-  return `${cast} IS NOT NULL${shape ? ` AND regexp_full_match(${name}, '${shape}')` : ""}`;
+
+  #select(): string {
+    // A cast is used more than once, and DuckDB would compute it each time.
+    const casts = this.conversions.flatMap((conversion, index) =>
+      isFromText(conversion) && !conversion.shape ? `${lenientCast(conversion)} AS ${this.#name}${index}` : []
+    );
+    const list = this.conversions.map((conversion, index) => {
+      const { value, isPresent } = conversionSql(conversion, this.#name + index);
+      const signal = `error('${this.#name}${conversion.isCareful ? "careful" : "quick"}${index}')`;
+      const checked = isPresent ? `coalesce(${value}, CASE WHEN ${isPresent} THEN ${signal} END)` : value;
+      return `${checked} AS ${quoted(conversion.wanted.name)}`;
+    });
+    return `SELECT ${list.join(", ")} FROM (SELECT ${["*", ...casts].join(", ")} FROM ${this.from})`;
+  }
+
+  /** The first rows show which other columns need care, and that saves a failed run for each. */
+  async #takeCare(failed: Conversion): Promise<void> {
+    const fromText = this.conversions.filter(isFromText);
+    const quick = fromText.filter(({ isCareful }) => !isCareful);
+    if (quick.length === 0) return;
+    const checks = quick.map((conversion) => `bool_or(${misfitSql(conversion)})`);
+    const { rows: [fails] } = await this.db.query(
+      `SELECT ${checks.join(", ")} FROM (FROM ${this.from} LIMIT ${SAMPLED_ROWS})`,
+    );
+    for (const conversion of quick.filter((conversion, index) => fails[index] || conversion === failed)) {
+      conversion.style ??= await findStyle(this.db, this.from, conversion, fromText);
+      conversion.isCareful = true;
+    }
+    await defineView(this.db, this.#name, this.#select());
+  }
+
+  async #refuse(conversion: Conversion): Promise<void> {
+    const { rows } = await this.db.query(
+      `SELECT ${textOf(conversion)} FROM ${this.from} WHERE ${misfitSql(conversion)} LIMIT 1`,
+    );
+    const value = rows[0]?.[0] as string | undefined;
+    if (!await this.origin.reread?.(value ?? "")) throw await misfitError(this.origin, conversion, value);
+  }
+}
+
+/** Fills in the types that a contract leaves to the data: a bare NUMERIC, ARRAY or STRUCT. */
+async function completeTypes(db: Session, from: string, conversions: Conversion[]): Promise<void> {
+  for (const conversion of conversions.filter(({ wanted }) => !nativeTypeOf(wanted.type))) {
+    const { column, wanted } = conversion;
+    const { family } = parseType(wanted.type);
+    const isText = column.family === "text" || column.family === "json";
+    if (family === "decimal" && !isNumeric(column.family)) {
+      conversion.type = "DECIMAL(38,0)";
+      if (!isText) continue;
+      conversion.style ??= await findStyle(db, from, conversion, conversions.filter(isFromText));
+      conversion.type = await fittingDecimal(db, from, textOf(conversion), conversion.style);
+    } else if ((family === "list" || family === "struct") && column.family !== family) {
+      conversion.type = family === "list" ? "VARCHAR[]" : "STRUCT(value VARCHAR)";
+      if (isText) conversion.shape = await fittingShape(db, from, quoted(column.name), family);
+    }
+  }
+}
+
+export function conversionOf(column: TableColumn, wanted: Column, origin: Origin): Conversion {
+  const type = nativeTypeOf(wanted.type) ?? column.type;
+  return { column, wanted, type, style: givenStyle({ column, wanted }, origin.options) };
+}
+
+/** The conversions of the declared columns that the relation has, and then `ofOther` for each of its other columns. */
+export function conversionsFor(
+  { columns }: Relation,
+  declared: Column[],
+  origin: Origin,
+  ofOther = (column: TableColumn): Conversion => ({
+    column,
+    wanted: { name: column.name, type: "" },
+    type: column.type,
+  }),
+): Conversion[] {
+  const wanted = declared.flatMap((wanted) => {
+    const column = named(columns, wanted.name);
+    return column ? conversionOf(column, wanted, origin) : [];
+  });
+  return [...wanted, ...columns.filter((other) => !wanted.some(({ column }) => column === other)).map(ofOther)];
+}
+
+export async function convert(db: Session, from: string, conversions: Conversion[], origin: Origin): Promise<Relation> {
+  await completeTypes(db, from, conversions.filter(({ shape }) => !shape));
+  return await new ConvertingView(db, from, conversions, origin).open();
 }
 
 /**
@@ -34,29 +129,5 @@ function keepsValue(column: TableColumn, type: string): string {
  * Reading a value that its type would change fails. `subject` names the data in that message.
  */
 export function conform(db: Session, relation: Relation, declared: Column[], subject: string): Promise<Relation> {
-  const rest = new Set(relation.columns);
-  const list = declared.flatMap((wanted) => {
-    const column = named(relation.columns, wanted.name);
-    if (!column) return [];
-    rest.delete(column);
-    const name = quoted(column.name);
-    const isOpenNumber = parseType(wanted.type).family === "decimal" && !isNumeric(column.family);
-    const type = nativeTypeOf(wanted.type) ?? (isOpenNumber ? "DECIMAL(38,9)" : column.type);
-    if (type === column.type) return `${name} AS ${quoted(wanted.name)}`;
-    const value = isPersonal(wanted) ? "'a value'" : `'''' || CAST(${name} AS VARCHAR) || ''''`;
-    const message = `${literal(`${MISFIT}In ${subject}, column '${wanted.name}' holds `)} || ${value} || ${
-      literal(`, which does not fit ${wanted.type}`)
-    }`;
-    return `CASE WHEN ${name} IS NULL OR ${
-      keepsValue(column, type)
-    } THEN CAST(${name} AS ${type}) ELSE error(${message}) END AS ${quoted(wanted.name)}`;
-  });
-  db.onFailure((message) =>
-    message.includes(MISFIT)
-      ? Promise.reject(failure("type_mismatch", message.split(MISFIT)[1]))
-      : Promise.resolve(false)
-  );
-  return db.view(
-    `SELECT ${[...list, ...[...rest].map((column) => quoted(column.name))].join(", ")} FROM ${relation.sql}`,
-  );
+  return convert(db, relation.sql, conversionsFor(relation, declared, { subject }), { subject });
 }

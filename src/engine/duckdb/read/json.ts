@@ -1,0 +1,180 @@
+// JSON files as columns of text, in which every number is as it was written.
+import type { FluidError } from "../../../base/diagnostic.ts";
+import { named, sameName } from "../../../base/words.ts";
+import { parseType } from "../../../contract/column_types.ts";
+import { fileList, literal, quoted } from "../dialect.ts";
+import type { Session } from "../session.ts";
+import type { Hint, TextTable } from "./infer.ts";
+import { exactTransform, isNumberShape, type Shape, shapeOf } from "./nested.ts";
+import type { ReaderOptions } from "./options.ts";
+import { allNames, type Place, runsOf, subjectOf } from "./origin.ts";
+import type { FileSource } from "./source.ts";
+import { defineView, freshName, loadText } from "./sql.ts";
+import { TextFile, unreadable } from "./text_file.ts";
+
+const HINT = "A JSON file holds an array of objects, or an object on each line.";
+
+async function lastSign(file: TextFile): Promise<string | undefined> {
+  let last;
+  for await (const chunk of file.chunks()) last = chunk.trimEnd().at(-1) ?? last;
+  return last;
+}
+
+class JsonFile extends TextFile {
+  isArray = false;
+}
+
+async function openFile(path: string, { encoding }: ReaderOptions): Promise<JsonFile> {
+  const file = new JsonFile(path, encoding);
+  file.isArray = (await file.head()).text.trimStart().startsWith("[");
+  // DuckDB takes an array that breaks off between two objects for a whole one.
+  if (file.isArray && await lastSign(file) !== "]") {
+    throw unreadable(path, "its JSON array is never closed, so the file may be cut short", { hint: HINT });
+  }
+  return file;
+}
+
+/** DuckDB's message may quote the data, so only its description of the fault is kept. */
+async function malformed(file: TextFile, message: string): Promise<FluidError> {
+  await lastSign(file);
+  const [, unit, number, cause] = /in (line|record\/value) (\d+): ([\w ,':-]+)/.exec(message) ?? [];
+  const near = unit ? ` at or just before ${unit === "line" ? "line" : "object"} ${number} (${cause.trim()})` : "";
+  const isLarge = message.includes("maximum_object_size");
+  return unreadable(file.path, isLarge ? "an object is larger than 16 MiB" : `it is not valid JSON${near}`, {
+    hint: HINT,
+  });
+}
+
+function scan(paths: string[], { isArray, compression }: Pick<JsonFile, "isArray" | "compression">): string {
+  const settings = `format = '${
+    isArray ? "array" : "auto"
+  }', hive_partitioning = false, compression = '${compression}'`;
+  return `read_json_objects(${fileList(paths)}, ${settings})`;
+}
+
+/** A query for each object's `json` as it was written, and the `file` that it is in. */
+async function objectsIn(db: Session, files: JsonFile[]): Promise<string> {
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  db.onFailure(async (message) => {
+    if (!/^[^\n]*(Invalid Input|IO) Error[^\n]*(JSON|GZIP|maximum_object_size)/i.test(message)) return false;
+    const [, file] = [...byPath].find(([path]) => message.includes(path)) ?? [];
+    if (file) throw await malformed(file, message);
+    if (/GZIP/i.test(message)) { for (const file of files) await lastSign(file); }
+    return false;
+  });
+  const selects = [];
+  for (const run of runsOf(files, (file) => file.encoding === "utf-8" ? [file.compression, file.isArray] : file.path)) {
+    const [file] = run;
+    if (file.encoding === "utf-8") {
+      selects.push(`SELECT filename AS file, json FROM ${scan(run.map(({ path }) => path), file)}`);
+      continue;
+    }
+    const table = await loadText(db, file.chunks(), (copy) => {
+      byPath.set(copy, file);
+      return `SELECT ${literal(file.path)} AS file, json FROM ${scan([copy], { ...file, compression: "none" })}`;
+    });
+    selects.push(`FROM ${table}`);
+  }
+  return `(${selects.join(" UNION ALL ")})`;
+}
+
+class JsonObjects {
+  /** Every spelling of every key. */
+  readonly keys = new Set<string>();
+
+  constructor(private readonly db: Session, readonly files: TextFile[], readonly sql: string) {}
+
+  /** Each file's keys, for the files that have objects. It refuses a value that is no object, and a repeated key. */
+  async survey(): Promise<{ file: string; names: string[] }[]> {
+    const keys = "CASE WHEN prefix(json, '{') THEN json_keys(json) END";
+    const isFaulty = (keys: string) => `${keys} IS NULL OR list_unique([lower(key) FOR key IN ${keys}]) < len(${keys})`;
+    const { rows } = await this.db.query(`
+      SELECT file, bool_or(faulty), list(key ORDER BY position, key) FILTER (key IS NOT NULL) FROM (
+        SELECT file, key, max(position) AS position, bool_or(faulty) AS faulty FROM (
+          SELECT file, ${isFaulty("keys")} AS faulty, unnest(list_append(keys, NULL)) AS key,
+            unnest(range(len(list_append(keys, NULL)))) AS position
+          FROM (SELECT DISTINCT file, ${keys} AS keys FROM ${this.sql})
+        ) GROUP BY ALL
+      ) GROUP BY file`);
+    if (rows.some(([, faulty]) => faulty)) {
+      const { file, line, json } = (await this.find(isFaulty(keys)))!;
+      const cause = json.startsWith("{")
+        ? "an object has the same key twice, in some letter case"
+        : "a row is not an object";
+      throw unreadable(file, cause, { line, hint: HINT });
+    }
+    const byFile = new Map(rows.map(([file, , names]) => [file, (names ?? []) as string[]]));
+    const found = this.files.flatMap(({ path }) => byFile.has(path) ? { file: path, names: byFile.get(path)! } : []);
+    for (const { names } of found) for (const name of names) this.keys.add(name);
+    return found;
+  }
+
+  spellingsOf(name: string): string[] {
+    return [...this.keys].filter((key) => sameName(key, name));
+  }
+
+  /** The first object that meets the condition, with the place of its `key`. */
+  async find(condition: string, key = "", from = this.sql): Promise<Place & { json: string } | undefined> {
+    const { rows: [row] } = await this.db.query(`SELECT file, json::VARCHAR FROM ${from} WHERE ${condition} LIMIT 1`);
+    if (!row) return undefined;
+    const [file, json] = row as string[];
+    const offset = Math.max(json.search(new RegExp(`${RegExp.escape(JSON.stringify(key))}\\s*:`, "i")), 0);
+    return { file, json, ...await this.files.find(({ path }) => path === file)!.find(json, offset) };
+  }
+
+  /** The objects with a text column `c0`, `c1`… for each name. A struct holds only one spelling of a key. */
+  withCells(names: string[], isJson: (name: string) => boolean): string {
+    const structs: [string, Shape][][] = [];
+    const cells = names.map((name, index) => {
+      const fields = this.spellingsOf(name).map((key, variant) => {
+        (structs[variant] ??= []).push([key, isJson(name) ? "JSON" : "VARCHAR"]);
+        return `s${variant}.${quoted(key)}::VARCHAR`;
+      });
+      return `coalesce(${fields.join(", ") || "NULL::VARCHAR"}) AS c${index}`;
+    });
+    const parsed = structs.map((fields, variant) => `, ${exactTransform("json", fields)} AS s${variant}`);
+    return `(SELECT file, json, ${cells.join(", ")} FROM (SELECT *${parsed.join("")} FROM ${this.sql}))`;
+  }
+}
+
+function hintOf(shapes: Shape[]): Hint {
+  const known = shapes.filter((shape) => shape !== "NULL");
+  if (known.length === 0) return "text";
+  if (known.every(isNumberShape)) return "number";
+  if (known.every((shape) => typeof shape === "object")) return "nested";
+  if (known.every((shape) => shape === "BOOLEAN")) return "boolean";
+  return known.every((shape) => shape === "VARCHAR") ? "string" : "text";
+}
+
+export async function openJson(db: Session, source: FileSource, options: ReaderOptions): Promise<TextTable> {
+  const files = [];
+  for (const path of source.files) files.push(await openFile(path, options));
+  const objects = new JsonObjects(db, files, await objectsIn(db, files));
+  const found = await objects.survey();
+  const names = found.length > 0 ? allNames(found, source.declared) : source.declared.map(({ name }) => name);
+  if (names.length === 0) throw unreadable(source.files[0], "it has no keys, and no columns are declared");
+  if (names.includes("")) throw unreadable(found.find(({ names }) => names.includes(""))!.file, "a key is empty");
+
+  const isJson = (name: string) => parseType(named(source.declared, name)?.type ?? "").family === "json";
+  const cells = objects.withCells(names, isJson);
+  const view = freshName("json");
+  const marks = options.nullMarks?.map(literal).join(", ");
+  const list = names.map((name, index) =>
+    `${marks ? `CASE WHEN c${index} NOT IN (${marks}) THEN c${index} END` : `c${index}`} AS ${quoted(name)}`
+  );
+  await defineView(db, view, `SELECT ${list.join(", ")} FROM ${cells}`);
+  return {
+    sql: quoted(view),
+    names,
+    subject: subjectOf(source.files),
+    options,
+    async hints(wanted) {
+      const shape = await shapeOf(db, objects.sql, "json") as Record<string, Shape>;
+      return wanted.map((name) => hintOf(objects.spellingsOf(name).map((key) => shape[key])));
+    },
+    async locate(name, value) {
+      const hit = await objects.find(`c${names.indexOf(name)} = ${literal(value)}`, name, cells);
+      return hit && { file: hit.file, line: hit.line, column: hit.column };
+    },
+  };
+}

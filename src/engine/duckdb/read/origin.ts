@@ -1,0 +1,58 @@
+import { failure } from "../../../base/diagnostic.ts";
+import { shown } from "../../../base/files.ts";
+import { counted, sameName } from "../../../base/words.ts";
+import type { Column } from "../../../contract/model.ts";
+import type { ReaderOptions } from "./options.ts";
+
+/** A line and column in a text file, or a row in a Parquet file. */
+export interface Place {
+  file: string;
+  line?: number;
+  column?: number;
+  row?: number;
+}
+
+/** Where a relation's values come from. */
+export interface Origin {
+  /** Names the data in a message. */
+  subject: string;
+  /** Given for text that people may have written, in which numbers and dates have local spellings. */
+  options?: ReaderOptions;
+  /** Reads the files more carefully if that could change this value, and says whether it did. */
+  reread?(value: string): Promise<boolean>;
+  /** The first place where the column holds the value. */
+  locate?(column: string, value: string): Promise<Place | undefined>;
+}
+
+export function subjectOf(files: string[]): string {
+  return shown(files[0]) + (files.length > 1 ? ` and ${counted(files.length - 1, "other file")}` : "");
+}
+
+/** The column names of all the files, in order of appearance. A declared one must be in every file or in none. */
+export function allNames(files: { file: string; names: string[] }[], declared: Column[]): string[] {
+  const all = new Map<string, string>();
+  for (const { names } of files) {
+    for (const name of names) all.set(name.toLowerCase(), all.get(name.toLowerCase()) ?? name);
+  }
+  for (const { name } of declared.filter(({ name }) => all.has(name.toLowerCase()))) {
+    const has = ({ names }: { names: string[] }) => names.some((other) => sameName(other, name));
+    const lacking = files.find((file) => !has(file));
+    if (!lacking) continue;
+    const hint = `${shown(files.find(has)!.file)} has it. Add the column, empty if need be, or leave the file out.`;
+    throw failure("missing_field", `The declared column '${name}' is missing from ${shown(lacking.file)}`, { hint });
+  }
+  return [...all.values()];
+}
+
+/** Cuts the items into runs of neighbours that are alike, so that rows keep the order of their files. */
+export function runsOf<T>(items: T[], likeness: (item: T) => unknown): T[][] {
+  const runs: T[][] = [];
+  let previous: string | undefined;
+  for (const item of items) {
+    const key = JSON.stringify(likeness(item));
+    if (key === previous) runs.at(-1)!.push(item);
+    else runs.push([item]);
+    previous = key;
+  }
+  return runs;
+}
