@@ -70,6 +70,8 @@ export type Fill = <T extends object>(part: T) => T;
 /** One promise, wherever the contract makes it. */
 export interface Rule extends Pick<DqRule, "id" | "severity" | "selector" | "description"> {
   type: string;
+  /** The map of the contract that declares it. */
+  node: object;
   where(): Details;
   /** Throws `Unevaluable` if the rule lacks something, or `NotMeasured`. */
   parse(fill: Fill): ParsedRule;

@@ -1,7 +1,7 @@
 import { type Diagnostic, diagnosticsOf, isError } from "../base/diagnostic.ts";
 import type { Loaded } from "../contract/load.ts";
 import { exposesOf, type Product } from "../contract/model.ts";
-import { finding, mapEntries } from "../contract/origins.ts";
+import { at, finding, mapEntries } from "../contract/origins.ts";
 import { hasVariables } from "../contract/variables.ts";
 import { checkProduct, sharedIds } from "../workspace/check_product.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -17,7 +17,7 @@ export interface Validation {
   seconds: number;
 }
 
-/** Warns of each rule that `fluid test` would fail whatever the data. It reads parts that the schema has accepted. */
+/** Warns of each rule that `fluid test` would fail whatever the data. */
 function unevaluableRules({ product, diagnostics, malformed }: Loaded): Diagnostic[] {
   if (malformed.has("exposes") || !Array.isArray(product.contract.exposes)) return [];
   const broken = diagnostics.filter(({ code }) => code === "schema").map(({ path }) => `${path}.`);
@@ -25,13 +25,12 @@ function unevaluableRules({ product, diagnostics, malformed }: Loaded): Diagnost
     if (hasVariables(JSON.stringify(part))) throw new NotMeasured("it depends on variables");
     return mapEntries(part, (value) => value);
   };
-  return exposesOf(product).flatMap((target, index) => {
-    if (broken.some((path) => path.startsWith(`exposes[${index}].contract.`))) return [];
-    return parseRules(target, asWritten).flatMap(({ rule, parsed }) =>
-      parsed instanceof Unevaluable && !(parsed instanceof NotMeasured)
-        ? finding("warning", "rule_not_evaluable", `${parsed.message}, so it will fail`, rule.where(), parsed.hint)
-        : []
-    );
+  return exposesOf(product).flatMap((target) => parseRules(target, asWritten)).flatMap(({ rule, parsed }) => {
+    if (!(parsed instanceof Unevaluable) || parsed instanceof NotMeasured) return [];
+    const where = at(product.contract, rule.node);
+    // A warning about a node that already has a schema error is the same mistake again.
+    if (broken.some((path) => path.startsWith(`${where.path}.`))) return [];
+    return finding("warning", "rule_not_evaluable", `${parsed.message}, so it will fail`, where, parsed.hint);
   });
 }
 

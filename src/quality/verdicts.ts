@@ -2,7 +2,7 @@ import type { ExposeResult, RuleResult } from "./results.ts";
 import { NotMeasured, type Rule, Unevaluable, type Verdict } from "./rule.ts";
 
 export type Outcome = (Verdict & Pick<RuleResult, "source" | "wholeTable" | "failedRows">) | Unevaluable;
-type Described = Omit<Rule, "parse">;
+type Described = Omit<Rule, "parse" | "node">;
 
 function resultOf(rule: Described, outcome: Outcome): RuleResult {
   const { id, type, severity, selector, description } = rule;

@@ -138,6 +138,9 @@ export default command({
       if (!soda) await recordRun(result);
       results.push(result);
     }
+    if (flags["update-baseline"] && !results.some(({ exposes }) => exposes.some(({ baseline }) => baseline))) {
+      notify("No baseline was written: that takes a drift_detection rule, and data to measure.");
+    }
     await report(results, flags, soda);
     return results.every((result) => passes(result, flags.strict));
   },

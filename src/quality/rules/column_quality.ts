@@ -20,6 +20,7 @@ export const columnQuality: RuleSource = {
         id: `${name}.${entry.id ?? entry.metric ?? "quality"}`,
         type: "quality",
         severity: "error",
+        node: entry,
         where: () => at(product.contract, entry),
         parse() {
           throw new NotMeasured("a column's own quality checks are not run; use dq.rules or validationRules");

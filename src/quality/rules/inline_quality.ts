@@ -47,6 +47,7 @@ an aggregate or a window outside a subquery, or has a subquery that compares a c
       id: entry.rule,
       type: "expression",
       severity: entry.severity === "warning" ? "warn" : entry.severity,
+      node: entry,
       where: () => at(product.contract, entry, "rule"),
       parse: (fill) => everyRowSatisfies(entry.rule, fill(entry).expression),
     })),

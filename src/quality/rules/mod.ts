@@ -49,10 +49,12 @@ function dqRules(target: ProductExpose): Rule[] {
   const path = `exposes[${contract.exposes.indexOf(expose)}].contract.dq.rules`;
   return (expose.contract.dq?.rules ?? []).map((rule) => ({
     ...rule,
+    node: rule,
     selector: rule.selector || RULE_TYPES[rule.type]?.defaultSelector,
     where: () => ({ ...at(rule, rule, "id"), path: `${path}.${rule.id}` }),
     parse(fill) {
       const [type, filled] = [RULE_TYPES[rule.type], fill(rule)];
+      if (!type) throw new Unevaluable(`Rule '${rule.id}' is of the unknown type ${rule.type}`);
       const selector = filled.selector || type.defaultSelector;
       if (!selector) throw new Unevaluable(`Rule '${rule.id}' missing 'selector' (column name)`);
       return type.parse(Object.assign(filled, { selector }), target);

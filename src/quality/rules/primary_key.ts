@@ -42,6 +42,14 @@ judges the whole table even under \`--where\`. Samples of failed rows show these
     if (keys.length === 0) return [];
     const names = keys.map(({ name }) => name);
     const where = () => at(product.contract, keys[0], "tags");
-    return [{ id: ID, type: ID, severity: "error", selector: names.join(", "), where, parse: () => parse(names) }];
+    return [{
+      id: ID,
+      type: ID,
+      severity: "error",
+      selector: names.join(", "),
+      node: keys[0],
+      where,
+      parse: () => parse(names),
+    }];
   },
 };

@@ -88,6 +88,7 @@ export const validationRules: RuleSource = {
           type: entry.type ?? "custom",
           severity: "error" as const,
           description: entry.message,
+          node: entry,
           where: () => at(product.contract, entry),
           parse(fill) {
             const { type, constraint } = fill(entry);
