@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { ownWork } from "./own_work.ts";
 import { type Timing, WORK, write } from "./race.ts";
 import { sideBySide } from "./side_by_side.ts";
+import { warehouses } from "./warehouses.ts";
 
 const { values } = parseArgs({
   args: Deno.args,
@@ -16,7 +17,11 @@ const { values } = parseArgs({
 });
 const [rows, rounds] = [Number(values.rows), Number(values.rounds)];
 
-const contests = [...await sideBySide(rows, rounds, new RegExp(values.peers)), ...ownWork(rows, rounds)];
+const contests = [
+  ...await sideBySide(rows, rounds, new RegExp(values.peers)),
+  ...ownWork(rows, rounds),
+  ...warehouses(rows, rounds),
+];
 for (const { name, run } of contests.filter(({ name }) => new RegExp(values.only).test(name))) {
   console.log(name);
   const timings: Timing[] = await run();
