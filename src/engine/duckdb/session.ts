@@ -71,6 +71,8 @@ const FREE_OF_DATA = /^(Parser|Binder|Catalog|Permission|IO|Out of Memory|INTERR
 export class Session implements Disposable {
   /** Set once personal data is within reach. Errors then leave out the values that DuckDB would quote. */
   holdsPersonalData = false;
+  /** Set by a reader that repairs its views on the way. A result is then complete before any of it is streamed. */
+  repairsViews = false;
   readonly #handlers: FailureHandler[] = [];
   readonly #cancellation: Disposable;
   #views = 0;
@@ -156,7 +158,7 @@ export class Session implements Disposable {
   }
 
   async *stream(sql: string, options: QueryOptions = {}): AsyncIterable<Rows> {
-    const result = await this.attempt((connection) => connection.stream(sql), options);
+    const result = await this.attempt((connection) => connection[this.repairsViews ? "run" : "stream"](sql), options);
     using _ = this.#interruptOn(options.signal);
     const columns = columnsOf(result);
     yield { columns, rows: [] };

@@ -16,6 +16,7 @@ export { conform };
 async function read(db: Session, source: FileSource, declared: Column[]): Promise<Relation> {
   const options = parseOptions(source.options);
   if (source.format === "parquet") return await readParquet(db, source, declared);
+  db.repairsViews = true;
   const table = await (source.format === "csv" ? openCsv : openJson)(db, source, options);
   const inferred = await inferColumns(db, table, table.names.filter((name) => !named(declared, name)));
   const relation = { sql: table.sql, columns: textColumnsOf(table) };
