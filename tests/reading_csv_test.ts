@@ -50,6 +50,15 @@ Deno.test("many files of alternating layouts keep their order", async () => {
   assert.deepEqual(await rowsOf(files, { a: "INTEGER" }), numbers.map((n) => [`${n}`, "x"]));
 });
 
+Deno.test("a large untidy file is read whole, wherever its chunks end", async () => {
+  const rows = Array.from({ length: 70_000 }, (_, n) => `${n} , "é""\r\n${"x".repeat(n % 7)}"\r\n`);
+  const select = `SELECT count(*)::INT, count_if(b = 'é"' || chr(13) || chr(10) || repeat('x', a % 7))::INT FROM t`;
+  assert.deepEqual(await rowsOf(`a,b\r\n${rows.join("")},\r\n`, { a: "INT", b: "TEXT" }, { select }), [[
+    70_000,
+    70_000,
+  ]]);
+});
+
 Deno.test("quotes keep padding and empty text", async () => {
   assert.deepEqual(await rowsOf('a,b\n" x ",""\n y ,\n', { a: "TEXT", b: "TEXT" }), [[" x ", ""], ["y", null]]);
   assert.deepEqual(await rowsOf('a,b\nx,""\ny,\n', { a: "TEXT", b: "TEXT" }), [["x", ""], ["y", null]]);

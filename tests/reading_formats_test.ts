@@ -5,7 +5,7 @@ import { readFiles } from "../src/engine/duckdb/read/mod.ts";
 import { formatOfName } from "../src/engine/duckdb/read/source.ts";
 import { Session } from "../src/engine/duckdb/session.ts";
 import { writeDraft } from "../src/engine/duckdb/write.ts";
-import { assert, Sandbox } from "./harness.ts";
+import { assert, Sandbox, sql } from "./harness.ts";
 import { declare, gzip, parquet, read, refused, resultOf, rowsOf } from "./reading_helpers.ts";
 
 const json = (text) => ({ "data.json": text });
@@ -69,6 +69,15 @@ Deno.test("Parquet files match by name, and no value is rounded to give them one
     read({ ...files, "c.parquet": parquet("SELECT 1 AS a") }, { k: "TEXT" }),
   );
   await refused(/^data_unreadable: Cannot read \S*c.parquet/, read({ ...files, "c.parquet": "PAR1 and no more" }));
+});
+
+Deno.test("a damaged Parquet page is refused as unreadable", async () => {
+  using box = new Sandbox();
+  await sql(`COPY (SELECT hash(n) AS a FROM range(5000) t(n)) TO '${box.path("a.parquet")}'`);
+  for (const start of [4, 30]) {
+    const damaged = Deno.readFileSync(box.path("a.parquet")).fill(255, start, start + 300);
+    await refused(/^data_unreadable: Cannot read \S*a.parquet.*damaged/, read({ "a.parquet": damaged }));
+  }
 });
 
 async function assertReadsBack(select, columns, names = ["out.csv", "out.tsv.gz", "out.json"]) {

@@ -94,7 +94,8 @@ export class CsvSplitter {
       const match = this.#cell.exec(text);
       if (!match) {
         const isClosed = this.#closedQuote.test(text);
-        if (!isClosed && !isLast) return undefined;
+        const mayGoOn = !isClosed || text.length - this.#closedQuote.lastIndex < this.dialect.delimiter.length;
+        if (mayGoOn && !isLast) return undefined;
         throw unreadable(this.file, isClosed ? "text follows a cell's closing quote" : "a quote is never closed", {
           line: line + countLines(text.slice(start, end)),
           hint: "Write a quote inside a quoted cell twice, or set reader.options.escape or reader.options.quote.",

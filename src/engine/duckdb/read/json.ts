@@ -38,7 +38,7 @@ async function openFile(path: string, { encoding }: ReaderOptions): Promise<Json
 async function malformed(file: TextFile, message: string): Promise<FluidError> {
   await lastSign(file);
   const [, unit, number, cause] = /in (line|record\/value) (\d+): ([\w ,':-]+)/.exec(message) ?? [];
-  const near = unit ? ` at or just before ${unit === "line" ? "line" : "object"} ${number} (${cause.trim()})` : "";
+  const near = unit ? ` near ${unit === "line" ? "line" : "object"} ${number} (${cause.trim()})` : "";
   const isLarge = message.includes("maximum_object_size");
   return unreadable(file.path, isLarge ? "an object is larger than 16 MiB" : `it is not valid JSON${near}`, {
     hint: HINT,

@@ -1,5 +1,5 @@
 // Parquet files, matched by column name. DuckDB would round values to give files of different types a common one.
-import { FluidError } from "../../../base/diagnostic.ts";
+import { failure, FluidError } from "../../../base/diagnostic.ts";
 import { named } from "../../../base/words.ts";
 import type { Column } from "../../../contract/model.ts";
 import type { Relation } from "../../engine.ts";
@@ -81,6 +81,15 @@ async function convertEach(db: Session, parts: Part[], plan: (part: Part, origin
 /** The files with the types in `wanted`, and their other columns as stored. */
 export async function readParquet(db: Session, { files, declared }: FileSource, wanted: Column[]): Promise<Relation> {
   const parts = await partsOf(db, files);
+  db.onFailure((message) => {
+    const file = files.find((file) => message.includes(`Failed to read file "${file}"`));
+    if (file) throw unreadable(file, "its data is damaged");
+    // A damaged page header is reported without the file's name.
+    if (!/^[^\n']*Invalid Error: (don't know what type|TProtocolException)/.test(message)) {
+      return Promise.resolve(false);
+    }
+    throw failure("data_unreadable", `Cannot read ${subjectOf(files)}: a Parquet page is damaged`);
+  });
   allNames(
     parts.map(({ files: [file], relation }) => ({ file, names: relation.columns.map(({ name }) => name) })),
     declared,
