@@ -162,39 +162,49 @@ export async function lockFile(path: string, onWait?: () => void): Promise<Dispo
 const SCRATCH_PREFIX = "fluid-scratch-";
 let scratch: string | undefined;
 
-/** A running process holds the lock in its scratch folder, so a free lock marks the folder of a killed one. */
+const LOCK_SUFFIX = ".lock";
+
+/** The lock beside a scratch folder comes first and goes last, so a kill at any moment leaves it to be found. */
+function removeScratch(lockPath: string): void {
+  remove(lockPath.slice(0, -LOCK_SUFFIX.length));
+  remove(lockPath);
+}
+
+/** A running process holds its lock, so a free one marks the scratch folder of a killed one. */
 function removeAbandonedScratch(parent: string): void {
-  for (const { name, isDirectory } of Deno.readDirSync(parent)) {
-    if (!isDirectory || !name.startsWith(SCRATCH_PREFIX)) continue;
+  for (const { name, isFile } of Deno.readDirSync(parent)) {
+    if (!isFile || !name.startsWith(SCRATCH_PREFIX) || !name.endsWith(LOCK_SUFFIX)) continue;
     try {
-      using lock = Deno.openSync(join(parent, name, "lock"), { write: true });
-      if (lock.tryLockSync(true)) remove(join(parent, name));
+      using lock = Deno.openSync(join(parent, name), { write: true });
+      if (lock.tryLockSync(true)) removeScratch(join(parent, name));
     } catch {
-      // It is another user's, or its process is just starting or ending.
+      // It is another user's, or its process has just ended.
     }
   }
 }
 
-/** A private folder for downloads and spilled data, removed when the process ends. */
-export function scratchFolder(): string {
-  if (scratch === undefined) {
-    const folder = attempt(
-      "create",
-      "a temporary folder (set TMPDIR)",
-      () => Deno.makeTempDirSync({ prefix: SCRATCH_PREFIX }),
-    );
-    cleanUpLater(() => remove(folder));
-    attempt("write", folder, () => {
-      // It gets its name only once it is held.
-      const lock = Deno.openSync(join(folder, "lock.new"), { createNew: true, write: true });
-      lock.lockSync(true);
-      cleanUpLater(() => lock.close());
-      Deno.renameSync(join(folder, "lock.new"), join(folder, "lock"));
-      removeAbandonedScratch(dirname(folder));
-    });
-    scratch = realPath(folder);
+function createScratch(): string {
+  const lockPath = Deno.makeTempFileSync({ prefix: SCRATCH_PREFIX, suffix: LOCK_SUFFIX });
+  const lock = Deno.openSync(lockPath, { write: true, create: true });
+  lock.lockSync(true);
+  if (!stat(lockPath)) {
+    // Another process took it for abandoned, just before we held it.
+    lock.close();
+    return createScratch();
   }
-  return scratch;
+  cleanUpLater(() => {
+    lock.close();
+    removeScratch(lockPath);
+  });
+  const folder = lockPath.slice(0, -LOCK_SUFFIX.length);
+  Deno.mkdirSync(folder, { mode: 0o700 });
+  removeAbandonedScratch(dirname(folder));
+  return realPath(folder);
+}
+
+/** A private folder for downloads and spilled data, removed when the process ends. Making it clears abandoned ones. */
+export function scratchFolder(): string {
+  return scratch ??= attempt("create", "a temporary folder (set TMPDIR)", createScratch);
 }
 
 export function isScratch(path: string): boolean {
