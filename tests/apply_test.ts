@@ -111,7 +111,7 @@ Deno.test("--test publishes only data that passes, and tests a skipped build too
   await box.fails(/rule0/, "apply", "--test", "--strict");
 });
 
-Deno.test("each run of a build leaves a record", async () => {
+Deno.test("each apply, and each run of a build, leaves a record", async () => {
   using box = new Sandbox({ [FILE]: single("SELECT range AS n FROM range(3)") });
   await box.succeeds("apply");
   await box.succeeds("apply");
@@ -124,6 +124,8 @@ Deno.test("each run of a build leaves a record", async () => {
     [1, "failed", 0, "its definition changed"],
   ]);
   assert.match(records[1].errors[0], /no good/);
+  const applies = namesIn(box, ".fluid/applies").map((name) => JSON.parse(box.read(`.fluid/applies/${name}`)));
+  assert.deepEqual(applies.map(({ steps }) => steps[0].state), ["done", "unchanged", "failed"]);
 });
 
 Deno.test("an output that cannot be written gets one message", async () => {

@@ -114,6 +114,22 @@ Deno.test("when in doubt, a build runs again", async () => {
   assert.doesNotMatch(box.read(state), /made-up-salt/);
 });
 
+Deno.test("a fresh input is hashed only until its times can be trusted", async () => {
+  const inputs = [{ name: "t", path: "in.csv" }];
+  using box = new Sandbox({
+    [FILE]: contract("p", { builds: [sqlBuild("b", "FROM t", { inputs })] }),
+    "in.csv": "v\na\n",
+  });
+  await box.succeeds("apply");
+  await new Promise((resolve) => setTimeout(resolve, 2100));
+  assert.equal(await states(box), "p unchanged");
+  assert.deepEqual(JSON.parse(box.read(".fluid/runs/p/b/state.json")).fingerprint.contents, {});
+  const { atime, mtime } = Deno.statSync(box.path("in.csv"));
+  box.write("in.csv", "v\nb\n");
+  Deno.utimeSync(box.path("in.csv"), atime, mtime);
+  assert.equal(await states(box), "p done");
+});
+
 Deno.test("SQL that may give another result is never skipped", async () => {
   const queries = {
     "SELECT year(now()) AS n": "its SQL calls now()",

@@ -5,6 +5,7 @@ import { type ExposeResult, passes } from "../quality/results.ts";
 import { type Fingerprint, fingerprintOf, settleInputs } from "./fingerprint.ts";
 import { targetExists } from "./outputs.ts";
 import { forcedBy, type Plan, type Step } from "./plan.ts";
+import { recordBuild } from "./records.ts";
 import { BuildHistory, lockPath, newRunId } from "./state.ts";
 import type { Staged, Task } from "./task.ts";
 
@@ -102,6 +103,7 @@ async function runBuild(plan: Plan, task: Task, result: StepResult, observer: Ap
   }
   if (result.reason === undefined) {
     result.state = "unchanged";
+    history.dropSettledHashes();
     await audit(plan, result, step.targets);
   } else {
     observer.started?.(step);
@@ -125,31 +127,7 @@ async function runAndRecord(
   } catch (error) {
     fail(result, error);
   }
-  try {
-    history.record(runId, runRecord(result, startedAt));
-  } catch (error) {
-    // The data is what it is; a full disk must not hide the build's own result.
-    result.diagnostics.push(...diagnosticsOf(error).map((problem) => ({ ...problem, severity: "warning" as const })));
-  }
-}
-
-function runRecord(result: StepResult, startedAt: Date): object {
-  const { written, reason, diagnostics, facts } = result;
-  return {
-    state: succeeded(result) ? "succeeded" : written.length > 0 ? "partial" : "failed",
-    started_at: startedAt,
-    finished_at: new Date(),
-    reason,
-    records_total: written.reduce((total, { rows }) => total + rows, 0),
-    streams: written.map(({ exposeId, to, rows }) => ({
-      name: exposeId,
-      state: "succeeded",
-      records: rows,
-      location: to,
-    })),
-    errors: diagnostics.filter(isError).map(({ message }) => message),
-    facets: facts ?? {},
-  };
+  result.diagnostics.push(...recordBuild(history, runId, result, startedAt));
 }
 
 async function runStep(plan: Plan, result: StepResult, observer: ApplyObserver): Promise<void> {

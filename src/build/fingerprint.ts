@@ -14,6 +14,8 @@ export interface Fingerprint {
   inputs: Record<string, string>;
   /** By path: the hashes of inputs that were too fresh for their stamps to be trusted. */
   contents: Record<string, string>;
+  /** When those stamps become reliable, in milliseconds. */
+  settlesAt?: number;
 }
 
 export function fileStamp(path: string): string {
@@ -60,5 +62,6 @@ export async function settleInputs(task: Task, fingerprint: Fingerprint): Promis
       else wait = Math.max(wait, left);
     }
   }
+  if (hashed > 0) fingerprint.settlesAt = Date.now() + COARSE_TICK_MS;
   if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
 }

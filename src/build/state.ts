@@ -1,5 +1,6 @@
 // What `apply` keeps in `.fluid/`. Losing any of it costs a rebuild and nothing else.
 import { join } from "pathe";
+import { diagnosticsOf } from "../base/diagnostic.ts";
 import { entriesOf, isDraft, readText, remove, removeDrafts, shown, stat, writeText } from "../base/files.ts";
 import { withoutSecretValues } from "../base/secrets.ts";
 import type { Product } from "../contract/model.ts";
@@ -8,6 +9,7 @@ import type { Task } from "./task.ts";
 
 const FORMAT_VERSION = 1;
 const KEPT_RUNS = 100;
+const STALE_DRAFT_MS = 60_000;
 
 interface BuildState {
   format_version: number;
@@ -25,6 +27,8 @@ export function lockPath(product: Product): string {
 export class BuildHistory {
   readonly #folder: string;
   readonly #stateFile: string;
+  /** State whose hashes were confirmed after its inputs' stamps had become reliable. */
+  #settled?: BuildState;
 
   constructor(product: Product, buildId: string) {
     this.#folder = `${product.folder}/.fluid/runs/${product.contract.id}/${buildId}`;
@@ -55,6 +59,7 @@ export class BuildHistory {
       before.inputs[name] !== now.inputs[name]
     );
     if (changed !== undefined) return `its input '${changed}' changed`;
+    const isSettled = Date.now() > (before.settlesAt ?? Infinity);
     for (const [path, hash] of Object.entries(before.contents ?? {})) {
       if (await contentHash(path) !== hash) return `its input ${shown(path)} changed`;
     }
@@ -62,6 +67,19 @@ export class BuildHistory {
       if (!file) return `${to} is not a local file`;
       const stamp = fileStamp(file);
       if (stamp !== state.outputs[index]) return `${shown(file)} ${stamp ? "was changed" : "is missing"}`;
+    }
+    if (isSettled) this.#settled = state;
+  }
+
+  /** After a skip: drops hashes that have done their job, so that later runs need not read the inputs. */
+  dropSettledHashes(): void {
+    if (!this.#settled) return;
+    const fingerprint = { ...this.#settled.fingerprint, contents: {}, settlesAt: undefined };
+    try {
+      writeText(this.#stateFile, JSON.stringify({ ...this.#settled, fingerprint }), { durable: false });
+    } catch (error) {
+      // In a read-only folder they stay, which only costs time.
+      diagnosticsOf(error);
     }
   }
 
@@ -78,13 +96,20 @@ export class BuildHistory {
   }
 
   record(runId: string, record: object): void {
-    const runs = `${this.#folder}/runs`;
-    const text = JSON.stringify({ format_version: FORMAT_VERSION, run_id: runId, ...record }, withoutSecretValues, 2);
-    writeText(`${runs}/${runId}.json`, `${text}\n`, { durable: false });
-    const names = entriesOf(runs).map(({ name }) => name);
-    for (const name of [...names.filter(isDraft), ...names.filter((name) => !isDraft(name)).slice(0, -KEPT_RUNS)]) {
-      remove(`${runs}/${name}`);
-    }
+    keepRecord(`${this.#folder}/runs`, runId, record, { isOnlyWriter: true });
+  }
+}
+
+/** Adds a record to a folder, and drops the oldest. */
+export function keepRecord(folder: string, runId: string, record: object, { isOnlyWriter = false } = {}): void {
+  const text = JSON.stringify({ format_version: FORMAT_VERSION, run_id: runId, ...record }, withoutSecretValues, 2);
+  writeText(`${folder}/${runId}.json`, `${text}\n`, { durable: false });
+  const names = entriesOf(folder).map(({ name }) => name);
+  // A fresh draft may be another process's.
+  const isStale = (name: string) => Number(stat(`${folder}/${name}`)?.mtime) < Date.now() - STALE_DRAFT_MS;
+  const drafts = names.filter((name) => isDraft(name) && (isOnlyWriter || isStale(name)));
+  for (const name of [...drafts, ...names.filter((name) => !isDraft(name)).slice(0, -KEPT_RUNS)]) {
+    remove(`${folder}/${name}`);
   }
 }
 

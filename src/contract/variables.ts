@@ -34,9 +34,14 @@ export function contractVariable(product: Pick<Product, "env">, name: string): s
  * A copy of one part of the contract with each `{{ env.NAME }}` filled in. Parts are filled where they are
  * used, so a command needs only the variables of its own work.
  *
- * Pass `upstream` for a part of someone else's contract, which may not ask for this user's credentials.
+ * Pass `upstream` for a part of someone else's contract, which may not ask for this user's credentials. Turn
+ * `dotenv` off for a part that steers a program which holds them all.
  */
-export function withVariables<T extends object>(product: Product, part: T, { upstream = false } = {}): T {
+export function withVariables<T extends object>(
+  product: Product,
+  part: T,
+  { upstream = false, dotenv = true } = {},
+): T {
   let addressFromFile: string | undefined;
   let ownCredential: string | undefined;
 
@@ -45,9 +50,9 @@ export function withVariables<T extends object>(product: Product, part: T, { ups
     if (upstream && isCredentialName(name)) {
       throw failure("variable_refused", `${product.contract.id} may not read the credential ${name}`, where());
     }
-    const setting = contractVariable(product, name);
+    const setting = dotenv ? contractVariable(product, name) : Deno.env.get(name);
     if (setting === undefined) {
-      const known = Object.keys({ ...dotenvSettings(product), ...Deno.env.toObject() });
+      const known = Object.keys({ ...dotenv && dotenvSettings(product), ...Deno.env.toObject() });
       const hint = didYouMean(name, known) ?? `Set it: export ${name}=…`;
       throw failure("variable_unset", `The variable ${name} is not set`, { ...where(), hint });
     }

@@ -1,6 +1,7 @@
 import { type Diagnostic, failure, isError, usageError } from "../../base/diagnostic.ts";
 import { type ApplyObserver, applyPlan, succeeded } from "../../build/apply.ts";
 import { makePlan, needsOfPlan, type Plan } from "../../build/plan.ts";
+import { recordApply } from "../../build/records.ts";
 import type { SavedPlan } from "../../build/saved_plan.ts";
 import { limitMemory } from "../../engine/duckdb/memory.ts";
 import { applyJson, applySummary, isWorthShowing, stepText } from "../../report/apply_report.ts";
@@ -84,7 +85,7 @@ export default command({
   may: ["write", "ffi", "sys", "net", "run"],
 
   async run(flags, args) {
-    const start = performance.now();
+    const startedAt = new Date();
     const isDryRun = flags["dry-run"] || flags.mode === "dry-run";
     const givenMode = flags.mode === "dry-run" ? undefined : flags.mode;
     const saved = await savedPlanIn(args, !flags["no-verify-plan-binding"]);
@@ -121,9 +122,10 @@ export default command({
     const asJson = flags.format === "json";
     if (isDryRun || mode === "dry-run") return await showOnly(plan, errors, asJson);
     const results = await applyPlan(plan, printingObserver(asJson));
+    notifyAll(recordApply(plan, results, startedAt));
     const ok = errors.length === 0 && results.every(succeeded);
     if (asJson) printJson({ ...applyJson(results), ok, diagnostics: errors.map(diagnosticJson) });
-    else print(applySummary(results, ok, (performance.now() - start) / 1000));
+    else print(applySummary(results, ok, (Date.now() - startedAt.getTime()) / 1000));
     return ok;
   },
 });

@@ -10,7 +10,7 @@ import { fileStamp } from "../../fingerprint.ts";
 import { stage } from "../../landing.ts";
 import { asDeclared } from "../../results.ts";
 import type { Input, Outcome, Output, RunContext, Staged } from "../../task.ts";
-import { consumedNote } from "../sql/sources.ts";
+import { consumedNote, uncheckedNotes } from "../sql/sources.ts";
 import { defaultProfile, wrapProject } from "./wrapper.ts";
 
 export interface DbtJob {
@@ -125,7 +125,7 @@ export async function runDbt(job: DbtJob, context: RunContext): Promise<Outcome>
     await callDbt(job, ["build", "--quiet", "--no-use-colors", ...places, ...buildArguments(job)], variables);
   }
 
-  const notes = sources.map(({ input }) => consumedNote(input, "source"));
+  const notes = [...sources.map(({ input }) => consumedNote(input, "source")), ...uncheckedNotes(product)];
   const staged: Staged[] = [];
   for (const { model, file, output } of exports) {
     if (!stat(file)) throw failure("dbt_failed", `dbt did not build the model '${model}'`, at(product.contract, build));

@@ -76,7 +76,7 @@ export const dbtRunner: Runner = {
       models,
       sources,
       properties: withVariables(product, build.properties ?? {}) as Partial<HybridReference>,
-      environment: withVariables(product, build.execution?.runtime?.environment ?? {}),
+      environment: withVariables(product, build.execution?.runtime?.environment ?? {}, { dotenv: false }),
       fullRefresh: mode === "replace-and-build",
     };
     return {

@@ -10,7 +10,7 @@ import type { Outcome, Output, RunContext, Staged } from "../../task.ts";
 import type { SqlInput } from "./inputs.ts";
 import { inRunningOrder } from "./queries.ts";
 import type { ParsedStatement, Script } from "./script.ts";
-import { consumedNote, openWorkbench, type Workbench } from "./sources.ts";
+import { consumedNote, openWorkbench, uncheckedNotes, type Workbench } from "./sources.ts";
 
 export interface SqlJob {
   script: Script;
@@ -78,6 +78,7 @@ export async function executeSql(
   const last = statements.at(-1)!;
   const writerOf = (output: Output) => statements.find(({ tables }) => tables.includes(exposeIdOf(output))) ?? last;
   const notes = inputs.filter(({ expose }) => expose && expose.product !== product).map((input) => consumedNote(input));
+  notes.push(...uncheckedNotes(product));
   const staged: Staged[] = [];
   for (const statement of statements) {
     const own = outputs.filter((output) => writerOf(output) === statement);

@@ -25,6 +25,14 @@ export function consumedNote({ name, expose, from, files }: SqlInput, as = "view
   return `⬅ consumes ${address} as ${as} "${name}": ${files ? shown(from) : from}`;
 }
 
+/** Says which demands on upstreams a build does not check. */
+export function uncheckedNotes({ contract }: Product): string[] {
+  return (contract.consumes ?? []).flatMap((entry) =>
+    (["versionConstraint", "requiredPolicies"] as const).filter((key) => entry[key]?.length)
+      .map((key) => `The ${key} for ${entry.productId}/${entry.exposeId} is not checked`)
+  );
+}
+
 export interface Workbench {
   db: Session;
   readsPersonalData: boolean;

@@ -1,0 +1,60 @@
+// The records that runs leave in `.fluid/`, for people and tools. Nothing reads them back.
+import { type Diagnostic, diagnosticsOf, isError } from "../base/diagnostic.ts";
+import type { StepResult } from "./apply.ts";
+import type { Plan } from "./plan.ts";
+import { type BuildHistory, keepRecord, newRunId } from "./state.ts";
+
+const errorsOf = ({ diagnostics }: StepResult) => diagnostics.filter(isError).map(({ message }) => message);
+
+/** The data is what it is, so a full disk gives only warnings here and does not hide the run's own result. */
+function warningsFrom(write: () => void): Diagnostic[] {
+  try {
+    write();
+    return [];
+  } catch (error) {
+    return diagnosticsOf(error).map((problem) => ({ ...problem, severity: "warning" }));
+  }
+}
+
+export function recordBuild(history: BuildHistory, runId: string, result: StepResult, startedAt: Date): Diagnostic[] {
+  const { state, written, reason, facts } = result;
+  const record = {
+    state: state === "done" ? "succeeded" : written.length > 0 ? "partial" : "failed",
+    started_at: startedAt,
+    finished_at: new Date(),
+    reason,
+    records_total: written.reduce((total, { rows }) => total + rows, 0),
+    streams: written.map(({ exposeId, to, rows }) => ({
+      name: exposeId,
+      state: "succeeded",
+      records: rows,
+      location: to,
+    })),
+    errors: errorsOf(result),
+    facets: facts ?? {},
+  };
+  return warningsFrom(() => history.record(runId, record));
+}
+
+/** What became of every step of one apply, skipped ones included. A plan that was refused whole leaves nothing. */
+export function recordApply(
+  { workspace, chosen, options }: Plan,
+  results: StepResult[],
+  startedAt: Date,
+): Diagnostic[] {
+  const steps = results.filter(({ step }) => step.kind !== "provision" || step.task || step.problems.length > 0);
+  if (steps.every(({ step, state }) => state === "held" || step.problems.length > 0)) return [];
+  const { folder } = chosen[0];
+  const home = chosen.length > 1 && workspace.rootOf(folder) || folder;
+  const record = {
+    started_at: startedAt,
+    finished_at: new Date(),
+    mode: options.mode,
+    env: workspace.options.env ?? null,
+    steps: steps.map((result) => {
+      const { step: { product, kind, name }, state, reason, written } = result;
+      return { product_id: product.contract.id, kind, name, state, reason, written, errors: errorsOf(result) };
+    }),
+  };
+  return warningsFrom(() => keepRecord(`${home}/.fluid/applies`, newRunId(), record));
+}
