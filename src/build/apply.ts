@@ -5,7 +5,7 @@ import { type ExposeResult, passes } from "../quality/results.ts";
 import { type Fingerprint, fingerprintOf, settleInputs } from "./fingerprint.ts";
 import { targetExists } from "./outputs.ts";
 import { forcedBy, type Plan, type Step } from "./plan.ts";
-import { recordBuild } from "./records.ts";
+import { recordBuild, warningsFrom } from "./records.ts";
 import { BuildHistory, lockPath, newRunId } from "./state.ts";
 import type { Staged, Task } from "./task.ts";
 
@@ -119,15 +119,19 @@ async function runAndRecord(
   fingerprint: Fingerprint,
 ) {
   const [runId, startedAt] = [newRunId(), new Date()];
+  let varies: string | undefined;
   try {
     history.forget();
     await settleInputs(task, fingerprint);
-    const varies = await runTask(plan, task, result, runId);
-    if (succeeded(result)) history.remember(task, fingerprint, varies);
+    varies = await runTask(plan, task, result, runId);
   } catch (error) {
     fail(result, error);
   }
-  result.diagnostics.push(...recordBuild(history, runId, result, startedAt));
+  const warnings = await warningsFrom(() => {
+    recordBuild(history, runId, result, startedAt);
+    if (succeeded(result)) history.remember(task, fingerprint, varies);
+  });
+  result.diagnostics.push(...warnings);
 }
 
 async function runStep(plan: Plan, result: StepResult, observer: ApplyObserver): Promise<void> {

@@ -1,5 +1,6 @@
 // The records that runs leave in `.fluid/`, for people and tools. Nothing reads them back.
 import { type Diagnostic, diagnosticsOf, isError } from "../base/diagnostic.ts";
+import { lockFile } from "../base/files.ts";
 import type { StepResult } from "./apply.ts";
 import type { Plan } from "./plan.ts";
 import { type BuildHistory, keepRecord, newRunId } from "./state.ts";
@@ -7,16 +8,16 @@ import { type BuildHistory, keepRecord, newRunId } from "./state.ts";
 const errorsOf = ({ diagnostics }: StepResult) => diagnostics.filter(isError).map(({ message }) => message);
 
 /** The data is what it is, so a full disk gives only warnings here and does not hide the run's own result. */
-function warningsFrom(write: () => void): Diagnostic[] {
+export async function warningsFrom(write: () => void | Promise<void>): Promise<Diagnostic[]> {
   try {
-    write();
+    await write();
     return [];
   } catch (error) {
     return diagnosticsOf(error).map((problem) => ({ ...problem, severity: "warning" }));
   }
 }
 
-export function recordBuild(history: BuildHistory, runId: string, result: StepResult, startedAt: Date): Diagnostic[] {
+export function recordBuild(history: BuildHistory, runId: string, result: StepResult, startedAt: Date): void {
   const { state, written, reason, facts } = result;
   const record = {
     state: state === "done" ? "succeeded" : written.length > 0 ? "partial" : "failed",
@@ -33,15 +34,15 @@ export function recordBuild(history: BuildHistory, runId: string, result: StepRe
     errors: errorsOf(result),
     facets: facts ?? {},
   };
-  return warningsFrom(() => history.record(runId, record));
+  history.record(runId, record);
 }
 
 /** What became of every step of one apply, skipped ones included. A plan that was refused whole leaves nothing. */
-export function recordApply(
+export async function recordApply(
   { workspace, chosen, options }: Plan,
   results: StepResult[],
   startedAt: Date,
-): Diagnostic[] {
+): Promise<Diagnostic[]> {
   const steps = results.filter(({ step }) => step.kind !== "provision" || step.task || step.problems.length > 0);
   if (steps.every(({ step, state }) => state === "held" || step.problems.length > 0)) return [];
   const { folder } = chosen[0];
@@ -56,5 +57,8 @@ export function recordApply(
       return { product_id: product.contract.id, kind, name, state, reason, written, errors: errorsOf(result) };
     }),
   };
-  return warningsFrom(() => keepRecord(`${home}/.fluid/applies`, newRunId(), record));
+  return await warningsFrom(async () => {
+    using _ = await lockFile(`${home}/.fluid/applies.lock`);
+    keepRecord(`${home}/.fluid/applies`, newRunId(), record);
+  });
 }

@@ -9,7 +9,6 @@ import type { Task } from "./task.ts";
 
 const FORMAT_VERSION = 1;
 const KEPT_RUNS = 100;
-const STALE_DRAFT_MS = 60_000;
 
 interface BuildState {
   format_version: number;
@@ -76,6 +75,7 @@ export class BuildHistory {
     if (!this.#settled) return;
     const fingerprint = { ...this.#settled.fingerprint, contents: {}, settlesAt: undefined };
     try {
+      removeDrafts(this.#stateFile);
       writeText(this.#stateFile, JSON.stringify({ ...this.#settled, fingerprint }), { durable: false });
     } catch (error) {
       // In a read-only folder they stay, which only costs time.
@@ -96,19 +96,16 @@ export class BuildHistory {
   }
 
   record(runId: string, record: object): void {
-    keepRecord(`${this.#folder}/runs`, runId, record, { isOnlyWriter: true });
+    keepRecord(`${this.#folder}/runs`, runId, record);
   }
 }
 
-/** Adds a record to a folder, and drops the oldest. */
-export function keepRecord(folder: string, runId: string, record: object, { isOnlyWriter = false } = {}): void {
+/** Adds a record to a folder, and drops the oldest. The caller must be its only writer. */
+export function keepRecord(folder: string, runId: string, record: object): void {
   const text = JSON.stringify({ format_version: FORMAT_VERSION, run_id: runId, ...record }, withoutSecretValues, 2);
   writeText(`${folder}/${runId}.json`, `${text}\n`, { durable: false });
   const names = entriesOf(folder).map(({ name }) => name);
-  // A fresh draft may be another process's.
-  const isStale = (name: string) => Number(stat(`${folder}/${name}`)?.mtime) < Date.now() - STALE_DRAFT_MS;
-  const drafts = names.filter((name) => isDraft(name) && (isOnlyWriter || isStale(name)));
-  for (const name of [...drafts, ...names.filter((name) => !isDraft(name)).slice(0, -KEPT_RUNS)]) {
+  for (const name of [...names.filter(isDraft), ...names.filter((name) => !isDraft(name)).slice(0, -KEPT_RUNS)]) {
     remove(`${folder}/${name}`);
   }
 }

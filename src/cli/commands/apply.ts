@@ -122,7 +122,7 @@ export default command({
     const asJson = flags.format === "json";
     if (isDryRun || mode === "dry-run") return await showOnly(plan, errors, asJson);
     const results = await applyPlan(plan, printingObserver(asJson));
-    notifyAll(recordApply(plan, results, startedAt));
+    notifyAll(await recordApply(plan, results, startedAt));
     const ok = errors.length === 0 && results.every(succeeded);
     if (asJson) printJson({ ...applyJson(results), ok, diagnostics: errors.map(diagnosticJson) });
     else print(applySummary(results, ok, (Date.now() - startedAt.getTime()) / 1000));
