@@ -19,31 +19,37 @@ export interface Filters {
 /** Contracts call `preview` what other catalogs call `development` or `staging`. */
 const inContractTerms = (status?: string) => status === "development" || status === "staging" ? "preview" : status;
 
-function anyOf(wanted: string[] | undefined, holds: (value: string) => boolean | undefined): boolean {
-  return !wanted?.length || wanted.some((value) => holds(value.toLowerCase()));
+type Test = (listing: Listing) => boolean | undefined;
+
+function anyOf(wanted: string[] | undefined, holds: (listing: Listing, value: string) => boolean | undefined): Test[] {
+  const values = wanted?.map((value) => value.toLowerCase()) ?? [];
+  return values.length > 0 ? [(listing) => values.some((value) => holds(listing, value))] : [];
 }
 
-function passes(listing: Listing, filters: Filters): boolean {
-  const { minQuality, createdAfter, createdBefore } = filters;
-  const { score = -1, createdAt } = listing;
-  return anyOf(filters.domains, (domain) => listing.domain?.toLowerCase().includes(domain)) &&
-    anyOf(filters.owners, (owner) => `${listing.owner ?? ""}\n${listing.email ?? ""}`.toLowerCase().includes(owner)) &&
-    anyOf(filters.layers, (layer) => listing.layer === layer) &&
-    anyOf(filters.statuses, (status) => [status, inContractTerms(status)].includes(listing.status)) &&
-    anyOf(filters.productTypes, (type) => listing.productType?.toLowerCase() === type) &&
-    (filters.tags ?? []).every((tag) => listing.tags.some((own) => own.toLowerCase() === tag.toLowerCase())) &&
-    (minQuality === undefined || score >= minQuality) &&
-    (createdAfter === undefined || (createdAt !== undefined && createdAt >= createdAfter)) &&
-    (createdBefore === undefined || (createdAt !== undefined && createdAt < createdBefore));
+function testsOf({ minQuality, createdAfter, createdBefore, ...filters }: Filters): Test[] {
+  const tests = [
+    anyOf(filters.domains, ({ domain }, value) => domain?.toLowerCase().includes(value)),
+    anyOf(filters.owners, ({ owner = "", email = "" }, value) => `${owner}\n${email}`.toLowerCase().includes(value)),
+    anyOf(filters.layers, ({ layer }, value) => layer === value),
+    anyOf(filters.statuses, ({ status }, value) => status === value || status === inContractTerms(value)),
+    anyOf(filters.productTypes, ({ productType }, value) => productType?.toLowerCase() === value),
+    ...(filters.tags ?? []).map((tag) =>
+      anyOf([tag], ({ tags }, value) => tags.some((own) => own.toLowerCase() === value))
+    ),
+  ].flat();
+  if (minQuality !== undefined) tests.push(({ score }) => score !== undefined && score >= minQuality);
+  if (createdAfter) tests.push(({ createdAt }) => createdAt !== undefined && createdAt >= createdAfter);
+  if (createdBefore) tests.push(({ createdAt }) => createdAt !== undefined && createdAt < createdBefore);
+  return tests;
 }
 
 const byText = (a: string, b: string) => a < b ? -1 : a > b ? 1 : 0;
 
 /** The listings that pass: the most relevant first, then the best scored, then by name. */
 export function matching<T extends Listing>(listings: T[], filters: Filters): T[] {
-  const relevance = filters.search?.trim() ? search(listings, filters.search) : undefined;
-  return (relevance ? [...relevance.keys()] : listings).filter((listing) => passes(listing, filters))
-    .map((listing) => ({ listing, relevance: relevance?.get(listing) ?? 0, name: listing.name.toLowerCase() }))
+  const tests = testsOf(filters);
+  return search(listings, filters.search ?? "").filter(({ listing }) => tests.every((test) => test(listing)))
+    .map(({ listing, relevance }) => ({ listing, relevance, name: listing.name.toLowerCase() }))
     .sort((a, b) =>
       b.relevance - a.relevance || (b.listing.score ?? -1) - (a.listing.score ?? -1) || byText(a.name, b.name) ||
       byText(a.listing.id, b.listing.id)

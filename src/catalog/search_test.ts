@@ -16,7 +16,9 @@ Deno.test("a word is found despite any one slip", () => {
       letters.toSpliced(at, 2, letters[at + 1], letters[at]),
     ];
     const [wanted, unrelated] = [listing(`Our ${letters.join("").toUpperCase()}`), listing("Our xyzzy")];
-    for (const slip of slips) assert.deepEqual([...search([wanted, unrelated], slip.join("")).keys()], [wanted]);
+    for (const slip of slips) {
+      assert.deepEqual(search([wanted, unrelated], slip.join("")).map((match) => match.listing), [wanted]);
+    }
   });
   fc.assert(property, { seed: 7 });
 });
@@ -24,13 +26,13 @@ Deno.test("a word is found despite any one slip", () => {
 Deno.test("any text is a safe query, and finds itself", () => {
   const property = fc.property(
     fc.string({ unit: "grapheme-ascii", minLength: 1 }),
-    (text) => search([listing(text)], text).size === 1,
+    (text) => search([listing(text)], text).length === 1,
   );
   fc.assert(property, { seed: 7 });
 });
 
 Deno.test("a name outranks a column, and a slip is assumed only if nothing matches", () => {
   const [named, inColumn, similar] = [listing("All orders"), listing("x", { columns: "order_id" }), listing("older")];
-  const scores = search([named, inColumn, similar], "order");
-  assert.ok(scores.get(named) > scores.get(inColumn) && !scores.has(similar));
+  const [first, second, ...rest] = search([named, inColumn, similar], "order");
+  assert.ok(first.relevance > second.relevance && rest.length === 0);
 });
