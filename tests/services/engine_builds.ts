@@ -70,6 +70,7 @@ export const buildCases = {
       const misfit of [
         ["DECIMAL(10,3)", "12.345", "DECIMAL(10,2)"],
         ["DOUBLE", "1.5", "INTEGER"],
+        ["BIGINT", "3000000000", "INTEGER"],
         ["BIGINT", "9007199254740993", "DOUBLE"],
         ["VARCHAR", "2024-05-06 07:08:09+02:00", "TIMESTAMP"],
         ["TIMESTAMP", "2024-05-06 07:08:09", "DATE"],

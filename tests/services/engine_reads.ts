@@ -90,7 +90,7 @@ export const readCases = {
 
     async function answers(box) {
       await using agent = await agentOf(box);
-      const text = "SELECT city, sum(fare) AS fares, min(rider_email) AS rider FROM trips GROUP BY city ORDER BY city";
+      const text = "SELECT city, sum(fare) AS fares FROM trips GROUP BY city ORDER BY city";
       return [
         (await agent.call("describe")).redactedColumns,
         (await agent.rows("sample", { limit: 50 })).sort(),

@@ -28,6 +28,18 @@ function textShape({ family, type }: TableColumn): string | undefined {
   return shapes[family];
 }
 
+const INTEGER_BITS: Record<string, number> = { smallint: 15, integer: 31, bigint: 63 };
+
+/** Tests the size of a number first, since a cast that overflows fails in the engine's words, which name no column. */
+function withinRange(dialect: WarehouseDialect, value: string, { type, family }: TableColumn, keeps: string): string {
+  const { name, sizes: [precision, scale = 0] } = parseType(type);
+  const limit = family === "decimal" && precision ? 10 ** (precision - scale) : 2 ** INTEGER_BITS[name];
+  if (Number.isNaN(limit)) return keeps;
+  return `CASE WHEN abs(CAST(${value} AS ${
+    dialect.nativeType("DOUBLE")
+  })) <= ${limit.toExponential()} THEN ${keeps} END`;
+}
+
 /** SQL that is true where the cast keeps the value, or undefined if it always does. */
 function keepsValue(dialect: WarehouseDialect, value: string, from: TableColumn, to: TableColumn): string | undefined {
   if (to.family === "text" || to.family === "json" || from.type === "unknown") return undefined;
@@ -61,8 +73,9 @@ export function exactCast(
   const cast = `CAST(${value} AS ${to.type})`;
   const keeps = keepsValue(dialect, value, from, to);
   if (keeps === undefined) return cast;
+  const fits = isNumeric(from.family) ? withinRange(dialect, value, to, keeps) : keeps;
   const texts = quote && !["list", "struct", "binary", "json", "other"].includes(from.family)
     ? [dialect.text(`${OPEN}${before} '`), dialect.asText(name), dialect.text(`'${after}${CLOSE}`)]
     : [dialect.text(`${OPEN}${before} a value`), dialect.text(`${after}${CLOSE}`)];
-  return `CASE WHEN ${name} IS NULL OR ${keeps} THEN ${cast} ELSE ${dialect.raise(texts, to.type)} END`;
+  return `CASE WHEN ${name} IS NULL OR ${fits} THEN ${cast} ELSE ${dialect.raise(texts, to.type)} END`;
 }

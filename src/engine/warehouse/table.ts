@@ -1,5 +1,4 @@
 import pLimit from "p-limit";
-import { plainDecimal } from "../../base/decimal.ts";
 import { diagnosticsOf, failure, FluidError } from "../../base/diagnostic.ts";
 import { columnsOf, isPersonal, type ProductExpose } from "../../contract/model.ts";
 import { at } from "../../contract/origins.ts";
@@ -23,8 +22,8 @@ export function holdPersonalData(targets: ProductExpose[]): boolean {
 /** Some engines write every float with an exponent, as in `1.5E0`. */
 function readable(answer: Answer, measure: Measure): Answer {
   const isNumber = "column" in measure && measure.column.family !== "text";
-  if (!isNumber || "error" in answer || !/E-?1?\d$/.test(answer.value ?? "")) return answer;
-  return { ...answer, value: plainDecimal(answer.value!) ?? answer.value };
+  if (!isNumber || "error" in answer || !/\dE-?\d+$/.test(answer.value ?? "")) return answer;
+  return { ...answer, value: String(Number(answer.value)) };
 }
 
 /** One scan answers all but the distinct counts. Those go apart, as one of them makes a whole query sort or run serially. */

@@ -1,6 +1,6 @@
-import { failure } from "../../../base/diagnostic.ts";
+import { type Diagnostic, failure } from "../../../base/diagnostic.ts";
 import { columnsOf, type ProductExpose } from "../../../contract/model.ts";
-import { at } from "../../../contract/origins.ts";
+import { at, finding } from "../../../contract/origins.ts";
 import { addressOf } from "../../../engine/warehouse/address.ts";
 import { Client } from "../../../engine/warehouse/client.ts";
 import { declaredColumns, isView } from "../../../engine/warehouse/declared.ts";
@@ -36,6 +36,14 @@ function provisioning(target: ProductExpose, address: Address, live: Live, conte
   return shape.changes.map((change) => statements.alterTable(place, change));
 }
 
+function unappliedLayout({ product, expose: { binding, exposeId } }: ProductExpose): Diagnostic[] {
+  const keys = binding.icebergConfig ? ["icebergConfig"] : binding.location.partitionBy && ["location", "partitionBy"];
+  if (!keys) return [];
+  const message = `The table of '${exposeId}' is created without its ${keys.at(-1)}`;
+  const hint = "Give the table its layout yourself: builds keep it.";
+  return [finding("warning", "layout_not_applied", message, at(product.contract, binding, ...keys), hint)];
+}
+
 /** Creates an expose's schema and table, or brings the table's columns in line with the contract. */
 export async function provisionTask(target: ProductExpose, context: PlanContext): Promise<Task> {
   const address = (await addressOf(target))!;
@@ -53,9 +61,11 @@ export async function provisionTask(target: ProductExpose, context: PlanContext)
     varies: reasonWith(`${placeName(address.place)} is compared with the contract on every run`, [shown]),
     async run() {
       await using client = await Client.open(address, { writes: true, holdsPersonalData: holdPersonalData([target]) });
-      const statements = provisioning(target, address, await client.inspect(), context);
+      const live = await client.inspect();
+      const statements = provisioning(target, address, live, context);
       await client.run(statements);
-      return { staged: [], notes: statements.map((statement) => statement.replace(/ \(\n[^]*/, "")) };
+      const notes = statements.map((statement) => statement.replace(/ \(\n[^]*/, ""));
+      return { staged: [], notes, diagnostics: live.table ? [] : unappliedLayout(target) };
     },
   };
 }
