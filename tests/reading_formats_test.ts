@@ -47,6 +47,7 @@ Deno.test("faulty JSON is refused", async () => {
   await refused(/line 2: an object has the same key twice/, read(json('{"a":1}\n{"a":1,"A":2}'), columns));
   await refused(/a row is not an object/, read(json('[{"a":1},null]'), columns));
   await refused(/never closed/, read(json('[{"a":1},'), columns));
+  await refused(/holds '1.234'/, read(json('{"a":"2,5"}\n{"a":1.234}'), { a: "DOUBLE" }));
   await refused(/is empty/, read(json(""), columns));
   const malformed = await refused(/^data_unreadable.*not valid JSON/, read(json('{"a":1}\n{"a":secret}\n'), columns));
   assert.doesNotMatch(malformed.message, /secret/);

@@ -5,12 +5,25 @@ import type { Relation, TableColumn } from "../../engine.ts";
 import { quoted } from "../dialect.ts";
 import type { Session } from "../session.ts";
 import { nativeTypeOf } from "../types.ts";
-import { type Conversion, conversionSql, isFromText, lenientCast, misfitSql, textOf } from "./conversion.ts";
+import {
+  type Conversion,
+  conversionSql,
+  isFromText,
+  lenientCast,
+  misfitSql,
+  type Style,
+  textOf,
+} from "./conversion.ts";
 import { fittingDecimal, fittingShape } from "./infer.ts";
 import { misfitError } from "./misfit.ts";
 import type { Origin } from "./origin.ts";
 import { defineView, freshName } from "./sql.ts";
 import { findStyle, givenStyle, SAMPLED_ROWS } from "./styles.ts";
+
+/** The JSON number 1.234 is a fraction, even among strings with decimal commas. */
+function within({ hasPlainNumbers }: Origin, style: Style): Style {
+  return hasPlainNumbers && style.decimalMark === "," ? { ...style, inDoubt: "." } : style;
+}
 
 /**
  * A view of converted columns. A value that it cannot convert raises a signal. The first time, the column's style is
@@ -63,7 +76,7 @@ class ConvertingView {
       `SELECT ${checks.join(", ")} FROM (FROM ${this.from} LIMIT ${SAMPLED_ROWS})`,
     );
     for (const conversion of quick.filter((conversion, index) => fails[index] || conversion === failed)) {
-      conversion.style ??= await findStyle(this.db, this.from, conversion, fromText);
+      conversion.style ??= within(this.origin, await findStyle(this.db, this.from, conversion, fromText));
       conversion.isCareful = true;
     }
     await defineView(this.db, this.#name, this.#select());
@@ -79,7 +92,7 @@ class ConvertingView {
 }
 
 /** Fills in the types that a contract leaves to the data: a bare NUMERIC, ARRAY or STRUCT. */
-async function completeTypes(db: Session, from: string, conversions: Conversion[]): Promise<void> {
+async function completeTypes(db: Session, from: string, conversions: Conversion[], origin: Origin): Promise<void> {
   for (const conversion of conversions.filter(({ wanted }) => !nativeTypeOf(wanted.type))) {
     const { column, wanted } = conversion;
     const { family } = parseType(wanted.type);
@@ -87,7 +100,7 @@ async function completeTypes(db: Session, from: string, conversions: Conversion[
     if (family === "decimal" && !isNumeric(column.family)) {
       conversion.type = "DECIMAL(38,0)";
       if (!isText) continue;
-      conversion.style ??= await findStyle(db, from, conversion, conversions.filter(isFromText));
+      conversion.style ??= within(origin, await findStyle(db, from, conversion, conversions.filter(isFromText)));
       conversion.type = await fittingDecimal(db, from, textOf(conversion), conversion.style);
     } else if ((family === "list" || family === "struct") && column.family !== family) {
       conversion.type = family === "list" ? "VARCHAR[]" : "STRUCT(value VARCHAR)";
@@ -96,9 +109,10 @@ async function completeTypes(db: Session, from: string, conversions: Conversion[
   }
 }
 
-export function conversionOf(column: TableColumn, wanted: Column, origin: Origin): Conversion {
+function conversionOf(column: TableColumn, wanted: Column, origin: Origin): Conversion {
   const type = nativeTypeOf(wanted.type) ?? column.type;
-  return { column, wanted, type, style: givenStyle({ column, wanted }, origin.options) };
+  const style = givenStyle({ column, wanted }, origin.options);
+  return { column, wanted, type, style: style && within(origin, style) };
 }
 
 /** The conversions of the declared columns that the relation has, and then `ofOther` for each of its other columns. */
@@ -120,7 +134,7 @@ export function conversionsFor(
 }
 
 export async function convert(db: Session, from: string, conversions: Conversion[], origin: Origin): Promise<Relation> {
-  await completeTypes(db, from, conversions.filter(({ shape }) => !shape));
+  await completeTypes(db, from, conversions.filter(({ shape }) => !shape), origin);
   return await new ConvertingView(db, from, conversions, origin).open();
 }
 

@@ -69,14 +69,14 @@ function likeliest(candidates: Candidate[], declared: Set<string>): Candidate {
   )[0];
 }
 
-function namesOf(file: string, header: CsvRecord): string[] {
+function namesOf(file: string, header: CsvRecord, declared: Set<string>): string[] {
   const cells = header.cells.slice(0, header.cells.findLastIndex(Boolean) + 1);
   const names = cells.map((cell, index) => cell || `column${index}`);
   const repeat = names.findIndex((name, index) => names.findIndex((other) => sameName(other, name)) < index);
   if (repeat < 0) return names;
   const first = names.findIndex((name) => sameName(name, names[repeat]));
   // A file with no header has data in this row, which may be personal.
-  const name = /^[a-z_ ]+$/.test(names[repeat]) || /^[a-z_ ]+$/.test(names[first]) ? ` '${names[first]}'` : "";
+  const name = declared.size === 0 || declaredIn(header, declared) > 0 ? ` '${names[first]}'` : "";
   throw unreadable(file, `columns ${first + 1} and ${repeat + 1} of the header have the same name${name}`, {
     line: header.line,
     hint: "Rename one. If the file has no header, set reader.options.header to false.",
@@ -122,7 +122,9 @@ export async function findLayout(path: string, declaredNames: string[], options:
   return {
     file,
     dialect,
-    names: hasHeader ? namesOf(path, header) : header.cells.map((_, index) => declaredNames[index] ?? `column${index}`),
+    names: hasHeader
+      ? namesOf(path, header, declared)
+      : header.cells.map((_, index) => declaredNames[index] ?? `column${index}`),
     width: header.cells.length,
     dataLine: header.line + (hasHeader ? Math.max(1, new CsvSplitter(path, dialect).linesOf(header)) : 0),
     quotedNulls: options.quotedNulls ?? quotesEverything(chosen),

@@ -168,6 +168,7 @@ export async function openJson(db: Session, source: FileSource, options: ReaderO
     names,
     subject: subjectOf(source.files),
     options,
+    hasPlainNumbers: true,
     async hints(wanted) {
       const shape = await shapeOf(db, objects.sql, "json") as Record<string, Shape>;
       return wanted.map((name) => hintOf(objects.spellingsOf(name).map((key) => shape[key])));

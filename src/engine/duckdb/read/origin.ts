@@ -18,6 +18,8 @@ export interface Origin {
   subject: string;
   /** Given for text that people may have written, in which numbers and dates have local spellings. */
   options?: ReaderOptions;
+  /** Whether numbers in plain notation may stand among the text, as in JSON. */
+  hasPlainNumbers?: boolean;
   /** Reads the files more carefully if that could change this value, and says whether it did. */
   reread?(value: string): Promise<boolean>;
   /** The first place where the column holds the value. */
