@@ -206,6 +206,17 @@ Deno.test("every tool sees rebuilt data, and numbers keep every digit", async ()
   assert.deepEqual(await agent.sql("FROM data"), []);
 });
 
+Deno.test("a repeated call sees a file edited in place, and a random measure is worked out each time", async () => {
+  using sandbox = trips(({ semantics }) => semantics.measures.push({ name: "luck", agg: "sum", expr: "random()" }));
+  await using agent = await agentOf(sandbox);
+  for (const [before, after] of [["12.50", "13.50"], ["13.50", "14.50"], ["14.50", "15.50"]]) {
+    sandbox.edit("data/trips.csv", before, after);
+    assert.equal((await agent.call("sample")).rows[0].fare, after);
+    assert.deepEqual(await agent.rows("query", { measure: "fares", filters: { trip_id: 1 } }), [[after]]);
+  }
+  assert.notDeepEqual(await agent.rows("query", { measure: "luck" }), await agent.rows("query", { measure: "luck" }));
+});
+
 Deno.test("an engine's error never quotes a row to the agent", async () => {
   using sandbox = trips();
   sandbox.edit("data/trips.csv", "12.50", "rider1@example.com");

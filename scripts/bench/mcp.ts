@@ -11,9 +11,12 @@ import { referenceTool } from "../tools.ts";
 import { ENVIRONMENT, type Timing, timingOf, WORK, write } from "./race.ts";
 
 const CALLS_A_ROUND = 100;
+const query = (route: number) => ({ metric: "paid_seats", dimensions: ["city"], filters: { route } });
+/** We answer a repeated call from memory until the files change, so new queries are timed apart. */
 const CALLS = {
-  sample: {},
-  query: { metric: "paid_seats", dimensions: ["city"], filters: { kind: "app" } },
+  "sample": (count: number) => ({ name: "sample", arguments: { limit: count % 20 + 1 } }),
+  "repeated query": () => ({ name: "query", arguments: query(CALLS_A_ROUND) }),
+  "new query": (count: number) => ({ name: "query", arguments: query(count) }),
 };
 
 type Format = "parquet" | "csv";
@@ -26,7 +29,7 @@ async function makeProduct(rows: number, format: Format): Promise<string> {
     trip_id: "BIGINT",
     email: "VARCHAR",
     city: "VARCHAR",
-    kind: "VARCHAR",
+    route: "INTEGER",
     seats: "INTEGER",
     paid: "BOOLEAN",
   };
@@ -55,7 +58,7 @@ async function makeProduct(rows: number, format: Format): Promise<string> {
   });
   await (await (await DuckDBInstance.create()).connect()).run(`COPY (
     SELECT i AS trip_id, 'rider' || i % 5000 || '@example.com' AS email, 'city' || hash(i) % 12 AS city,
-      ['app', 'call', 'street'][i % 3 + 1] AS kind, (i % 4 + 1)::INTEGER AS seats, i % 10 > 0 AS paid
+      (i % 101)::INTEGER AS route, (i % 4 + 1)::INTEGER AS seats, i % 10 > 0 AS paid
     FROM range(${rows}) r(i)) TO '${join(folder, `trips.${format}`).replaceAll("'", "''")}'`);
   return folder;
 }
@@ -65,8 +68,8 @@ async function visit(command: string, cwd: string, times: Record<keyof McpFigure
   const client = new Client({ name: "bench", version: "1" }, {
     capabilities: { experimental: { fluid: { model: "bench" } } },
   });
-  const call = async (name: keyof typeof CALLS, args: Record<string, unknown>) => {
-    const [{ text }] = (await client.callTool({ name, arguments: args })).content as { text: string }[];
+  const call = async (name: keyof typeof CALLS, count: number) => {
+    const [{ text }] = (await client.callTool(CALLS[name](count))).content as { text: string }[];
     return JSON.parse(text).rows ?? assert.fail(`${command} answered ${text}`);
   };
   const args = ["mcp", "output-port", "serve", "contract.fluid.yaml"];
@@ -74,14 +77,13 @@ async function visit(command: string, cwd: string, times: Record<keyof McpFigure
   const launch = performance.now();
   await client.connect(new StdioClientTransport({ command, args, cwd, env, stderr: "ignore" }));
   try {
-    await call("sample", CALLS.sample);
+    await call("sample", 0);
     times.launch.push(performance.now() - launch);
     const answers = [];
     for (let count = 0; count < CALLS_A_ROUND; count++) {
-      for (const name of ["sample", "query"] as const) {
-        // No two calls of a launch are the same, so neither server could answer from memory.
+      for (const name of ["sample", "repeated query", "new query"] as const) {
         const start = performance.now();
-        answers.push(await call(name, { ...CALLS[name], limit: count + 1 }));
+        answers.push(await call(name, count));
         times[name].push(performance.now() - start);
       }
     }
@@ -95,7 +97,7 @@ async function visit(command: string, cwd: string, times: Record<keyof McpFigure
 export async function measureMcp(rows = 100_000, rounds = 5, format: Format = "parquet"): Promise<McpFigures> {
   const folder = await makeProduct(rows, format);
   Deno.mkdirSync(ENVIRONMENT.HOME, { recursive: true });
-  const noTimes = () => ({ launch: [], sample: [], query: [] });
+  const noTimes = () => ({ launch: [], sample: [], "repeated query": [], "new query": [] });
   const servers = [
     { name: "fluid", command: EXECUTABLE, times: noTimes() },
     { name: "reference", command: join(await referenceTool(), "fluid"), times: noTimes() },
@@ -106,7 +108,12 @@ export async function measureMcp(rows = 100_000, rounds = 5, format: Format = "p
     assert.deepEqual(answers[0], answers[1]);
   }
   const timings = (what: keyof McpFigures) => servers.map(({ name, times }) => timingOf(name, times[what]));
-  return { launch: timings("launch"), sample: timings("sample"), query: timings("query") };
+  return {
+    launch: timings("launch"),
+    sample: timings("sample"),
+    "repeated query": timings("repeated query"),
+    "new query": timings("new query"),
+  };
 }
 
 if (import.meta.main) {

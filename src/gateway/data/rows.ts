@@ -31,6 +31,7 @@ function distinctNames(names: string[]): string[] {
 export interface Found extends Rows {
   /** What to call the columns. */
   names: string[];
+  shownSql?: string;
 }
 
 /** A tool's result with as many of the first `limit` rows as fit in `maxBytes`. Pass one more row if there is one. */

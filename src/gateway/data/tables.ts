@@ -11,6 +11,8 @@ const REMOTE_REUSE_MS = 30_000;
 /** File times move in ticks, so a second write in the tick of the first would go unseen. */
 const TICK_MS = 11;
 
+export type Readable = Pick<Table, "sql" | "columns" | "dialect" | "query">;
+
 /** Open tables, kept between calls until the data changes. A call has one to itself, so that it can be interrupted. */
 export class TablePool implements AsyncDisposable {
   readonly #idle: Table[] = [];
@@ -52,7 +54,7 @@ export class TablePool implements AsyncDisposable {
 }
 
 /** A declared column as the engine has it. */
-export function storedColumn(table: Table, name: string): TableColumn {
+export function storedColumn(table: Readable, name: string): TableColumn {
   const column = named(table.columns, name);
   if (column) return column;
   throw new Refusal("DataUnavailable", `The data has no column '${name}', although its contract declares one.`);

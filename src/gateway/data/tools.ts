@@ -1,13 +1,20 @@
 // The three tools that read data. Loading this loads an engine, so it waits for the first call that needs one.
-import { type Port, protectionIn } from "../port.ts";
+import { stat } from "../../base/files.ts";
+import { localBinding } from "../../engine/duckdb/local_binding.ts";
+import { type Port, protectionIn, readableFiles } from "../port.ts";
 import { SemanticModel } from "../semantic/model.ts";
 import { runQuery } from "../semantic/run.ts";
-import type { FreeSql } from "../sql/free_sql.ts";
 import type { Arguments } from "../tools.ts";
 import { type Found, redactedSql, resultOf } from "./rows.ts";
+import { SealedCopies } from "./sealed_copy.ts";
 import { storedColumn, TablePool } from "./tables.ts";
 
 const DEFAULT_SAMPLE = 10;
+/** This many rows are fetched even if fewer are wanted, so that the same call with another limit finds them kept. */
+const ROWS_KEPT = 100;
+const ANSWERS_KEPT = 64;
+const LARGEST_ANSWER_KEPT = 1_000_000;
+const LARGEST_TEXT_COPIED = 256_000_000;
 
 export interface DataLimits {
   maxResponseBytes: number;
@@ -18,11 +25,14 @@ type DataTool = "sample" | "query" | "query_sql";
 
 export class DataTools implements AsyncDisposable {
   readonly #tables: TablePool;
+  readonly #copies: SealedCopies;
   readonly #model: SemanticModel;
-  #freeSql?: Promise<FreeSql>;
+  /** By the data's version and the question, the longest unused first. */
+  readonly #answers = new Map<string, Found>();
 
   constructor(private readonly port: Port, private readonly limits: DataLimits) {
     this.#tables = new TablePool(port);
+    this.#copies = new SealedCopies(port, this.#tables);
     this.#model = new SemanticModel(port);
   }
 
@@ -33,20 +43,34 @@ export class DataTools implements AsyncDisposable {
   async run(tool: DataTool, args: Arguments<DataTool>, signal: AbortSignal): Promise<object> {
     const requestedLimit = args.limit ?? (tool === "sample" ? DEFAULT_SAMPLE : Infinity);
     const limit = Math.min(requestedLimit, this.port.maxRows);
+    const fetched = Math.max(limit, Math.min(this.port.maxRows, ROWS_KEPT));
     const finish = (found: Found, rest: object) =>
       resultOf(this.port.expose.exposeId, found, rest, limit, this.limits.maxResponseBytes);
 
-    if (tool === "sample") return finish(await this.#sample(limit, signal), { requestedLimit, effectiveLimit: limit });
+    if (tool === "sample") {
+      const found = await this.#kept([fetched], () => this.#sample(fetched, signal));
+      return finish(found, { requestedLimit, effectiveLimit: limit });
+    }
     if (tool === "query") {
-      const plan = await this.#model.plan(args);
-      const { sql, ...found } = await this.#tables.use((table) => runQuery(this.port, table, plan, limit, signal));
-      return finish(found, { compiled: { sql, parameters: null } });
+      const found = await this.#query(args, fetched, signal);
+      return finish(found, { compiled: { sql: `${found.shownSql}\nLIMIT ${limit}`, parameters: null } });
     }
     const { sql } = args as Arguments<"query_sql">;
-    this.#freeSql ??= import("../sql/free_sql.ts").then(({ FreeSql }) =>
-      new FreeSql(this.port, this.#tables, this.limits)
-    );
-    return finish(await (await this.#freeSql).run(sql, limit, signal), { compiled: { sql, parameters: null } });
+    const { runFreeSql } = await import("../sql/free_sql.ts");
+    const found = await runFreeSql(this.port, this.#copies, sql, { ...this.limits, limit }, signal);
+    return finish(found, { compiled: { sql, parameters: null } });
+  }
+
+  /** Local files show when they change, so until they do a question need be put to them only once. */
+  async #kept(question: unknown[], find: () => Promise<Found>): Promise<Found> {
+    if (!this.port.isLocal) return find();
+    const key = `${await this.#tables.version()}\n${JSON.stringify(question)}`;
+    const known = this.#answers.get(key);
+    const found = known ?? await find();
+    this.#answers.delete(key);
+    if (known || JSON.stringify(found.rows).length <= LARGEST_ANSWER_KEPT) this.#answers.set(key, found);
+    if (this.#answers.size > ANSWERS_KEPT) this.#answers.delete(this.#answers.keys().next().value!);
+    return found;
   }
 
   #sample(limit: number, signal: AbortSignal): Promise<Found> {
@@ -56,11 +80,24 @@ export class DataTools implements AsyncDisposable {
         const value = table.dialect.identifier(storedColumn(table, name).name);
         return protectionIn(this.port, name) ? `${redactedSql(table.dialect, value)} AS ${value}` : value;
       });
-      return {
-        names,
-        ...await table.query(`SELECT ${list.join(", ")} FROM ${table.sql} LIMIT ${limit + 1}`, { signal }),
-      };
+      const sql = `SELECT ${list.join(", ")} FROM ${table.sql} LIMIT ${limit + 1}`;
+      return { names, ...await table.query(sql, { signal }) };
     });
+  }
+
+  async #query(args: Arguments<"query">, limit: number, signal: AbortSignal): Promise<Found> {
+    const plan = await this.#model.plan(args);
+    const find = async () => {
+      const source = this.#isWorthCopying() ? await this.#copies.current() : this.#tables;
+      return source.use((table) => runQuery(this.port, table, plan, limit, signal));
+    };
+    return this.#model.varies ? find() : this.#kept([limit, { ...args, limit: undefined }], find);
+  }
+
+  /** Parsing CSV or JSON is most of a query's work, and the sealed copy has it done already. */
+  #isWorthCopying(): boolean {
+    if (!this.port.isLocal || localBinding(this.port).format === "parquet") return false;
+    return readableFiles(this.port).reduce((bytes, file) => bytes + (stat(file)?.size ?? 0), 0) <= LARGEST_TEXT_COPIED;
   }
 
   [Symbol.asyncDispose](): Promise<void> {

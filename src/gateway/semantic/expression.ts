@@ -9,18 +9,26 @@ import { PLAIN_CLASSES } from "../sql/expressions.ts";
 import { problemWithCall } from "../sql/functions.ts";
 
 /** A declared column as it is, or SQL over columns that are not protected. */
-export type Value = { column: string; isRedacted: boolean } | { sql: string };
+export type Value = { column: string; isRedacted: boolean } | { sql: string; varies: boolean };
 
 /** Words of one engine or another that the parser takes for columns. */
 const KEYWORDS = /^(current_(date|time|timestamp)|localtime(stamp)?|year|quarter|month|week|day|hour|minute|second)$/i;
 
-/** Parses one expression, and returns its root and the names in it. `subject` says whose expression it is. */
-export async function parseExpression(sql: string, subject: string): Promise<{ root: SqlNode; names: SqlNode[] }> {
+interface Parsed {
+  root: SqlNode;
+  /** Its column references. */
+  names: SqlNode[];
+  /** Whether it reads the clock or is random. */
+  varies: boolean;
+}
+
+/** Parses one expression. `subject` says whose expression it is. */
+export async function parseExpression(sql: string, subject: string): Promise<Parsed> {
   const unusable = (cause: string) =>
     invalid(`${subject} cannot be used, because of its SQL in the contract. ${cause}`);
   const { Session } = await import("../../engine/duckdb/session.ts");
   using db = await Session.open();
-  const { tree } = await parsePredicate(db, sql).catch((error) => {
+  const { tree, varies } = await parsePredicate(db, sql).catch((error) => {
     throw error instanceof FluidError ? unusable(error.message) : error;
   });
   const names: SqlNode[] = [];
@@ -32,7 +40,7 @@ export async function parseExpression(sql: string, subject: string): Promise<{ r
       : !isPlain && "It may not use *, COLUMNS, positions, windows or subqueries.";
     if (problem) throw unusable(problem);
   });
-  return { root: tree.select_list[0], names };
+  return { root: tree.select_list[0], names, varies: varies !== undefined };
 }
 
 function columnValue(port: Port, name: string, subject: string): Value | undefined {
@@ -48,7 +56,7 @@ export async function valueOf(port: Port, sql: string, subject: string): Promise
   if (plain) return plain;
 
   const isTable = (name: string) => port.tableNames.some((table) => sameName(table, name));
-  const { root, names } = await parseExpression(sql, subject);
+  const { root, names, varies } = await parseExpression(sql, subject);
   const [first, second, third] = root.column_names ?? [];
   const only = second === undefined ? first : isTable(first) && third === undefined ? second : undefined;
   const quoted = only && columnValue(port, only, subject);
@@ -62,7 +70,7 @@ export async function valueOf(port: Port, sql: string, subject: string): Promise
       throw invalid(`${subject} cannot be used: '${parts.join(".")}' is not a declared column.`);
     }
   }
-  return { sql };
+  return { sql, varies };
 }
 
 export function redactedColumnOf(value: Value | undefined): string | undefined {

@@ -38,6 +38,8 @@ export interface Plan {
 }
 
 export class SemanticModel {
+  /** Whether a plan so far might give another answer from the same data. */
+  varies = false;
   readonly #semantics: Semantics;
   readonly #values = new Map<string, Value>();
   readonly #formulas = new Map<Metric, Formula>();
@@ -71,7 +73,9 @@ export class SemanticModel {
 
   async #value(sql: string, subject: string): Promise<Value> {
     if (!this.#values.has(sql)) this.#values.set(sql, await valueOf(this.port, sql, subject));
-    return this.#values.get(sql)!;
+    const value = this.#values.get(sql)!;
+    this.varies ||= "sql" in value && value.varies;
+    return value;
   }
 
   #find<T extends { name: string }>(kind: string, items: T[], name: string): T {
@@ -162,7 +166,8 @@ export class SemanticModel {
       const missing = type === "ratio" ? "a numerator and a denominator" : "an expr";
       throw invalid(`The metric '${name}' cannot be used: it needs ${missing}.`);
     }
-    const { names } = await parseExpression(expr, `The metric '${name}'`);
+    const { names, varies } = await parseExpression(expr, `The metric '${name}'`);
+    this.varies ||= varies;
     // The parser's positions count bytes of the statement that it wrapped round the expression.
     const bytes = new TextEncoder().encode(`SELECT (${expr}`);
     const text = (start: number, end?: number) => new TextDecoder().decode(bytes.subarray(start, end));

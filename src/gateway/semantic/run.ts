@@ -1,8 +1,8 @@
 // Writes a plan as SQL in any engine's dialect, and runs it.
 import type { Dialect } from "../../engine/dialect.ts";
-import type { Table, TableColumn } from "../../engine/engine.ts";
+import type { TableColumn } from "../../engine/engine.ts";
 import { type Found, redactedSql } from "../data/rows.ts";
-import { storedColumn } from "../data/tables.ts";
+import { type Readable, storedColumn } from "../data/tables.ts";
 import { type Port, protectionIn } from "../port.ts";
 import { redactedColumnOf, type Value } from "./expression.ts";
 import { equalitySql } from "./literal.ts";
@@ -34,13 +34,12 @@ interface Clauses {
   from: string;
   aliases: string[];
   filters: string[];
-  limit: number;
   /** Follows each sort key. */
   nulls: string;
 }
 
 /** A redacted dimension groups by its values, but is selected and sorted as the token, so its order tells nothing. */
-function selectSql(plan: Plan, spelling: Spelling, { from, aliases, filters, limit, nulls }: Clauses): string {
+function selectSql(plan: Plan, spelling: Spelling, { from, aliases, filters, nulls }: Clauses): string {
   const keys = plan.dimensions.map((dimension) => dimensionSql(dimension, spelling));
   const outputs = [
     ...keys.map((key, index) =>
@@ -55,7 +54,6 @@ function selectSql(plan: Plan, spelling: Spelling, { from, aliases, filters, lim
     `FROM ${from}`,
     conditions.length > 0 && `WHERE ${conditions.join(" AND ")}`,
     keys.length > 0 && `GROUP BY ${keys.join(", ")}\nORDER BY ${order.join(", ")}`,
-    `LIMIT ${limit}`,
   ].filter(Boolean).join("\n");
 }
 
@@ -70,7 +68,7 @@ function valuesOf(plan: Plan): Value[] {
 }
 
 /** The contract's own SQL sees only the columns that it may, whatever an engine makes of it. */
-function sourceSql(port: Port, table: Table, plan: Plan): string {
+function sourceSql(port: Port, table: Readable, plan: Plan): string {
   const values = valuesOf(plan);
   if (values.every((value) => "column" in value)) return table.sql;
   const counted = values.map(redactedColumnOf);
@@ -82,28 +80,28 @@ function sourceSql(port: Port, table: Table, plan: Plan): string {
   return `(SELECT ${list.join(", ")} FROM ${table.sql}) AS ${qualifier ?? "fluid_rows"}`;
 }
 
-const typesByTable = new WeakMap<Table, Map<string, TableColumn>>();
+const typesByTable = new WeakMap<TableColumn[], Map<string, TableColumn>>();
 
 /** An expression's type, which only the engine knows. It is asked once. */
-async function typeOf(table: Table, sql: string, from: string, signal: AbortSignal): Promise<TableColumn> {
+async function typeOf(table: Readable, sql: string, from: string, signal: AbortSignal): Promise<TableColumn> {
   const stored = table.columns.find(({ name }) => table.dialect.identifier(name) === sql);
   if (stored) return stored;
-  const types = typesByTable.get(table) ?? new Map<string, TableColumn>();
-  typesByTable.set(table, types);
+  const types = typesByTable.get(table.columns) ?? new Map<string, TableColumn>();
+  typesByTable.set(table.columns, types);
   if (!types.has(sql)) {
     types.set(sql, (await table.query(`SELECT ${sql} AS fluid_0 FROM ${from} LIMIT 0`, { signal })).columns[0]);
   }
   return types.get(sql)!;
 }
 
-/** Returns up to one row more than `limit`, and the statement as the agent is shown it. */
+/** Returns up to one row more than `limit`, and the statement as the agent is shown it, without its LIMIT. */
 export async function runQuery(
   port: Port,
-  table: Table,
+  table: Readable,
   plan: Plan,
   limit: number,
   signal: AbortSignal,
-): Promise<Found & { sql: string }> {
+): Promise<Found> {
   const { dialect } = table;
   const from = sourceSql(port, table, plan);
   const decimals = new Set<Value>();
@@ -125,11 +123,11 @@ export async function runQuery(
 
   const names = [...plan.dimensions.map(({ name }) => name), plan.name];
   const aliases = names.map((_, index) => `fluid_${index}`);
-  const sql = selectSql(plan, exact, { from, aliases, filters, limit: limit + 1, nulls: " NULLS LAST" });
-  return { ...await table.query(sql, { signal }), names, sql: shownSql(port, plan, exact, names, limit) };
+  const sql = `${selectSql(plan, exact, { from, aliases, filters, nulls: " NULLS LAST" })}\nLIMIT ${limit + 1}`;
+  return { ...await table.query(sql, { signal }), names, shownSql: plainSql(port, plan, exact, names) };
 }
 
-function shownSql(port: Port, plan: Plan, exact: Spelling, names: string[], limit: number): string {
+function plainSql(port: Port, plan: Plan, exact: Spelling, names: string[]): string {
   const plainName = (name: string) => /^[a-z_]\w*$/i.test(name) ? name : exact.dialect.identifier(name);
   const plain: Spelling = { ...exact, value: (value) => "sql" in value ? `(${value.sql})` : plainName(value.column) };
   const filters = plan.filters.map(({ dimension }, index) => `${dimensionSql(dimension, plain)} = :p_${index}`);
@@ -137,7 +135,6 @@ function shownSql(port: Port, plan: Plan, exact: Spelling, names: string[], limi
     from: port.tableReference,
     aliases: names.map(plainName),
     filters,
-    limit,
     nulls: "",
   });
 }

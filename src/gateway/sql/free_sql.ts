@@ -4,12 +4,11 @@ import { parseSelect } from "../../engine/duckdb/parse_sql.ts";
 import { columnsOf, type Session } from "../../engine/duckdb/session.ts";
 import type { Cell } from "../../engine/engine.ts";
 import type { Found } from "../data/rows.ts";
-import type { TablePool } from "../data/tables.ts";
+import type { SealedCopies } from "../data/sealed_copy.ts";
 import type { DataLimits } from "../data/tools.ts";
 import type { Port } from "../port.ts";
 import { invalid, Refusal } from "../refusal.ts";
 import { checkSelect, onlyTheTable } from "./check.ts";
-import { SealedCopy } from "./sealed_copy.ts";
 
 const MEMORY_CHECK_MS = 20;
 const LONGEST_ERROR = 1000;
@@ -42,45 +41,32 @@ function firstRows(db: Session, sql: string, limit: number, maxBytes: number, si
   }, { signal });
 }
 
+/** The copy holds nothing secret, so the agent may read what DuckDB says of its statement. */
+function explained(port: Port, error: FluidError): Error {
+  if (error.message.startsWith("Out of Memory")) return outOfMemory();
+  if (error.code === "engine_failed") return error;
+  if (error.message.includes("may not call the table function")) return onlyTheTable(port);
+  return invalid(error.message.slice(0, LONGEST_ERROR));
+}
+
 /** The `query_sql` tool. */
-export class FreeSql {
-  #current?: { version: string; copy: Promise<SealedCopy> };
-
-  constructor(private readonly port: Port, private readonly tables: TablePool, private readonly limits: DataLimits) {}
-
-  /** The copy of the data as it is now. Calls share the work of making it, so no call's timeout stops that. */
-  #copy(version: string): Promise<SealedCopy> {
-    if (this.#current?.version !== version) {
-      const previous = this.#current?.copy;
-      const copy = this.tables.use((table) => SealedCopy.of(this.port, table));
-      const current = this.#current = { version, copy };
-      copy.catch(() => this.#current === current && (this.#current = undefined));
-      Promise.allSettled([copy]).then(async () => (await previous)?.[Symbol.dispose]()).catch(() => {});
-    }
-    return this.#current.copy;
-  }
-
-  async run(sql: string, limit: number, timeout: AbortSignal): Promise<Found> {
-    const copy = await this.#copy(await this.tables.version());
-    using db = await copy.connect();
-    using memory = watchMemory(this.limits.maxMemoryBytes);
-    try {
-      const checked = checkSelect(this.port, (await parseSelect(db, sql)).tree);
-      await copy.reveal(db, checked);
-      // An error must not quote a surrogate.
-      db.holdsPersonalData = checked.countsDistinct;
-      const signal = AbortSignal.any([timeout, memory.signal]);
-      return await firstRows(db, sql, limit, this.limits.maxResponseBytes, signal);
-    } catch (error) {
-      throw error instanceof FluidError ? this.#explained(error) : error;
-    }
-  }
-
-  /** The copy holds nothing secret, so the agent may read what DuckDB says of its statement. */
-  #explained(error: FluidError): Error {
-    if (error.message.startsWith("Out of Memory")) return outOfMemory();
-    if (error.code === "engine_failed") return error;
-    if (error.message.includes("may not call the table function")) return onlyTheTable(this.port);
-    return invalid(error.message.slice(0, LONGEST_ERROR));
+export async function runFreeSql(
+  port: Port,
+  copies: SealedCopies,
+  sql: string,
+  { limit, maxMemoryBytes, maxResponseBytes }: DataLimits & { limit: number },
+  timeout: AbortSignal,
+): Promise<Found> {
+  const copy = await copies.current();
+  using db = await copy.connect();
+  using memory = watchMemory(maxMemoryBytes);
+  try {
+    const checked = checkSelect(port, (await parseSelect(db, sql)).tree);
+    await copy.reveal(db, checked);
+    // An error must not quote a surrogate.
+    db.holdsPersonalData = checked.countsDistinct;
+    return await firstRows(db, sql, limit, maxResponseBytes, AbortSignal.any([timeout, memory.signal]));
+  } catch (error) {
+    throw error instanceof FluidError ? explained(port, error) : error;
   }
 }

@@ -2,10 +2,10 @@
 // Its DuckDB can reach no other file, so even a statement that slipped past the allowlist would find none.
 import { remove, scratchFolder } from "../../base/files.ts";
 import { duckdbDialect, literal, quoted } from "../../engine/duckdb/dialect.ts";
-import { Session } from "../../engine/duckdb/session.ts";
-import type { Table } from "../../engine/engine.ts";
-import { redactedSql } from "../data/rows.ts";
-import { storedColumn } from "../data/tables.ts";
+import type { Session } from "../../engine/duckdb/session.ts";
+import type { Relation, Table } from "../../engine/engine.ts";
+import { redactedSql } from "./rows.ts";
+import { type Readable, storedColumn, type TablePool } from "./tables.ts";
 import { type Port, protectionIn } from "../port.ts";
 
 /** Equal for equal values, and meaningless without the key, which is forgotten once the copy is made. */
@@ -35,19 +35,32 @@ async function writeCopy(port: Port, table: Table, file: string): Promise<void> 
 /** DuckDB names a database after its file. */
 const fileOf = (name: string) => `${scratchFolder()}/${name}.duckdb`;
 
-export class SealedCopy implements Disposable {
-  private constructor(private readonly port: Port, private readonly db: Session, private readonly name: string) {}
+class SealedCopy implements Disposable {
+  private constructor(
+    private readonly port: Port,
+    private readonly db: Session,
+    private readonly name: string,
+    private readonly relation: Relation,
+  ) {}
 
   static async of(port: Port, table: Table): Promise<SealedCopy> {
+    const { Session } = await import("../../engine/duckdb/session.ts");
     const name = `sealed-${crypto.randomUUID()}`;
-    const file = fileOf(name);
     try {
-      await writeCopy(port, table, file);
-      return new SealedCopy(port, await Session.open({ database: file }, { isolated: true }), name);
+      await writeCopy(port, table, fileOf(name));
+      const db = await Session.open({ database: fileOf(name) }, { isolated: true });
+      const sql = `${quoted(name)}.main.sealed`;
+      return new SealedCopy(port, db, name, { sql, columns: (await db.query(`FROM ${sql} LIMIT 0`)).columns });
     } catch (error) {
-      remove(file);
+      remove(fileOf(name));
       throw error;
     }
+  }
+
+  /** For SQL of ours, which groups by and counts the surrogates as it would the values. */
+  async use<T>(work: (table: Readable) => Promise<T>): Promise<T> {
+    using db = await this.connect();
+    return await work({ ...this.relation, dialect: duckdbDialect, query: (sql, options) => db.query(sql, options) });
   }
 
   /** A connection for one statement. It has no tables until `reveal` is called. */
@@ -62,7 +75,7 @@ export class SealedCopy implements Disposable {
         ? `${redactedSql(duckdbDialect, quoted(name))} AS ${quoted(name)}`
         : quoted(name)
     );
-    const select = `SELECT ${list.join(", ")} FROM ${quoted(this.name)}.main.sealed`;
+    const select = `SELECT ${list.join(", ")} FROM ${this.relation.sql}`;
     await db.run(this.port.tableNames.map((name) => `CREATE TEMP VIEW ${quoted(name)} AS ${select}`).join(";"));
   }
 
@@ -70,5 +83,24 @@ export class SealedCopy implements Disposable {
   [Symbol.dispose](): void {
     this.db[Symbol.dispose]();
     remove(fileOf(this.name));
+  }
+}
+
+export class SealedCopies {
+  #current?: { version: string; copy: Promise<SealedCopy> };
+
+  constructor(private readonly port: Port, private readonly tables: TablePool) {}
+
+  /** The copy of the data as it is now. Calls share the work of making it, so no call's timeout stops that. */
+  async current(): Promise<SealedCopy> {
+    const version = await this.tables.version();
+    if (this.#current?.version !== version) {
+      const previous = this.#current?.copy;
+      const copy = this.tables.use((table) => SealedCopy.of(this.port, table));
+      const current = this.#current = { version, copy };
+      copy.catch(() => this.#current === current && (this.#current = undefined));
+      Promise.allSettled([copy]).then(async () => (await previous)?.[Symbol.dispose]()).catch(() => {});
+    }
+    return this.#current.copy;
   }
 }
