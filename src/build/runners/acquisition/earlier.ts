@@ -11,6 +11,7 @@ import { conform, readFiles } from "../../../engine/duckdb/read/mod.ts";
 import type { Session } from "../../../engine/duckdb/session.ts";
 import type { Relation, TableColumn } from "../../../engine/engine.ts";
 import type { Job, Stream } from "./job.ts";
+import { columnList } from "./ledger.ts";
 
 export const RELOAD_HINT = "To load everything again: fluid apply --mode replace-and-build --allow-data-loss";
 
@@ -77,7 +78,7 @@ export async function withCommonTypes(db: Session, earlier: Relation, incoming: 
   const retyped = async (relation: Relation) => {
     if (changed.length === 0) return relation;
     const { sql } = await conform(db, relation, changed, subject);
-    return await db.view(`SELECT ${relation.columns.map(({ name }) => quoted(name)).join(", ")} FROM ${sql}`);
+    return await db.view(`SELECT ${columnList(relation.columns)} FROM ${sql}`);
   };
   return { earlier: await retyped(earlier), incoming: await retyped(incoming) };
 }

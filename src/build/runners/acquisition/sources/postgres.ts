@@ -12,6 +12,7 @@ import type { Session } from "../../../../engine/duckdb/session.ts";
 import { familyOf } from "../../../../engine/duckdb/types.ts";
 import { SSL_MODES, tlsFor } from "../../../../engine/postgres/connection.ts";
 import type { Job } from "../job.ts";
+import { columnList } from "../ledger.ts";
 import { invalidConnection } from "./connection.ts";
 import { type Carrier, carrierOf } from "./postgres_types.ts";
 import { saveToScratch } from "./scratch.ts";
@@ -121,6 +122,8 @@ export async function readPostgres(
       hive_partitioning = false, max_line_size = ${MAX_ROW_BYTES})`);
   // A numeric without a size arrives as text, and the reader finds a type that holds its values.
   const unsized = carriers.filter(({ name, type }) => type === "NUMERIC" && !named(declared, name));
-  const relation = await conform(db, copy, [...declared, ...unsized], source.from);
+  const { sql } = await conform(db, copy, unsized, source.from);
+  const inOrder = await db.view(`SELECT ${columnList(carriers)} FROM ${sql}`);
+  const relation = await conform(db, inOrder, declared, source.from);
   return { relation, stored: carriers.map(({ name, type }) => ({ name, type, family: parseType(type).family })) };
 }
