@@ -75,6 +75,23 @@ Deno.test("SQL does not reach the network, and a local build gives it up with su
   }
 });
 
+Deno.test("--upstream gives a product from outside the workspace no credential, and runs no program of its", async () => {
+  const consumer = { ...product("FROM data"), consumes: [{ productId: "other", exposeId: "data" }] };
+  using box = new Sandbox({ [FILE]: consumer, "other/dbt_project.yml": "name: other\n" });
+  const options = { cwd: "p", env: { FLUID_UPSTREAM_CONTRACTS: box.path("other"), API_KEY: "made-up-key" } };
+  const cases = [
+    [sqlBuild("b", "SELECT '{{ env.API_KEY }}'"), /other may not read the credential API_KEY/],
+    [{ id: "b", pattern: "hybrid-reference", engine: "dbt", properties: { model: "m" } }, /dbt project may not run/],
+  ];
+  for (const [build, message] of cases) {
+    box.write("other/contract.fluid.yaml", contract("other", { builds: [build] }));
+    await box.fails(message, "apply", "--upstream", options);
+  }
+  box.write("other/contract.fluid.yaml", contract("other", { builds: [sqlBuild("b", "SELECT 1")] }));
+  await box.succeeds("apply", "--upstream", options);
+  assert.deepEqual(await box.rows("p/out/data.parquet"), [[1]]);
+});
+
 Deno.test("dotenv files fill a contract's variables, and nothing else", async () => {
   using box = new Sandbox({
     [FILE]: product("SELECT '{{ env.A }}' AS a, '{{ env.B }}' AS b, '{{ env.C }}' AS c, '{{ env.D }}' AS d"),

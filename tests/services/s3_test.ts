@@ -1,6 +1,6 @@
 import { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { startMoto } from "../../scripts/services/moto.ts";
-import { assert, BUILD, contract, expose, Sandbox, sqlBuild } from "../harness.ts";
+import { assert, BUILD, contract, expose, fileBuild, Sandbox, sqlBuild } from "../harness.ts";
 
 const FILE = "contract.fluid.yaml";
 const Bucket = "lake";
@@ -74,6 +74,19 @@ Deno.test("S3 files", async (t) => {
     await put("mixed/old.csv", "n\n1\n");
     box.write(FILE, product("SELECT 2 AS n", onS3("mixed/")));
     await box.fails(/would get the rows of s3:\/\/lake\/mixed\/old.csv/, "apply", aws);
+  });
+
+  await t.step("an incremental acquisition reads from there, and keeps its earlier rows there", async () => {
+    const builds = [
+      fileBuild("b", "s3://lake/feed/*.csv", { source: { mode: "incremental_append", cursor_field: "n" } }),
+    ];
+    const exposes = [expose("data", { n: "INTEGER" }, { binding: onS3("log.csv") })];
+    using box = new Sandbox({ [FILE]: contract("p", { builds, exposes }) });
+    for (const n of [1, 2]) {
+      await put("feed/today.csv", `n\n${n}\n`);
+      await box.succeeds("apply", ...BUILD, aws);
+    }
+    assert.equal(await get("log.csv"), "n\n1\n2\n");
   });
 
   await t.step("a large result goes up in parts", async () => {

@@ -52,6 +52,12 @@ export const dbtRunner: Runner = {
 
   async plan(build, context) {
     const { product, mode } = context;
+    if (context.isForeign) {
+      const message =
+        `${product.contract.id} lies outside this workspace, so its dbt project may not run with your rights`;
+      const hint = `If you trust it, apply it yourself: fluid apply ${shown(product.file)} --mode amend-and-build`;
+      throw failure("build_refused", message, { ...at(product.contract, build, "engine"), hint });
+    }
     const folder = existingProject(build, context);
     const files = matchFiles({ folder, pattern: "**/*.{sql,py,yml,yaml}" }).filter((file) =>
       !/^\/(target|dbt_packages|logs|venv)\//.test(file.slice(folder.length))

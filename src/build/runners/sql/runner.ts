@@ -20,7 +20,7 @@ export const sqlRunner: Runner = {
       const where = at(product.contract, build, "execution", "runtime", "platform");
       throw failure("build_unsupported", `Embedded SQL cannot run on ${platform}`, where);
     }
-    const script = new Script(product, queriesOf(product, build));
+    const script = new Script(product, queriesOf(product, build), context);
     const outputs = exposesWrittenBy(product, build).map((expose) => outputFor({ product, expose }, build));
 
     // The first to have a name keeps it. A stage may take the name of the upstream that it reads.

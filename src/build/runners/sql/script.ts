@@ -24,9 +24,9 @@ export class Script {
   readonly #text: string;
   #parsed?: Promise<ParsedStatement[]>;
 
-  constructor(readonly product: Product, queries: Query[]) {
+  constructor(readonly product: Product, queries: Query[], { isForeign = false } = {}) {
     this.statements = queries.map((query) => {
-      const { sql, language = "sql", parameters } = withVariables(product, query.properties);
+      const { sql, language = "sql", parameters } = withVariables(product, query.properties, { upstream: isForeign });
       if (language !== "sql") throw failure("build_unsupported", `Embedded ${language} cannot run`, query.where());
       return { ...query, sql, parameters };
     });
