@@ -1,5 +1,5 @@
 import { type Diagnostic, diagnosticsOf, failure, isError } from "../base/diagnostic.ts";
-import { lockFile, removeDrafts, stat } from "../base/files.ts";
+import { lockFile, removeDrafts, scratchFolder, stat } from "../base/files.ts";
 import type { Product, ProductExpose } from "../contract/model.ts";
 import { type ExposeResult, passes } from "../quality/results.ts";
 import { type Fingerprint, fingerprintOf, settleInputs } from "./fingerprint.ts";
@@ -103,6 +103,8 @@ async function runBuild(plan: Plan, task: Task, result: StepResult, observer: Ap
   }
   if (result.reason === undefined) {
     result.state = "unchanged";
+    // A run that was killed just after it published has left its scratch folder, which making ours clears.
+    scratchFolder();
     history.dropSettledHashes();
     await audit(plan, result, step.targets);
   } else {

@@ -58,7 +58,7 @@ const MISSING_FLAGS: Record<string, string> = {
     `--adopt-shared-container --bundle --ensure-opentofu --timeout --rollback-strategy --require-approval --backup-state
     --allow-skipped-builds --report --report-format --metrics-export --notify --keep-temp-files --fail-fast --no-output
     --workspace-dir --state-file --config-override --provider-config --state-backend`,
-  test: "--server --check-drift --publish",
+  test: "--server --publish",
   diff: "--state --out --exit-on-drift --last-applied --state-backend --workspace-dir --ensure-opentofu",
   init: "--quickstart --blank --blueprint --discover --data-product-type --workspace-lock --show-work --agent",
   publish: "--catalog -c --show-metrics --auto-approve-access",

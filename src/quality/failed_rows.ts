@@ -47,7 +47,12 @@ function breakersSql({ table, slice }: Subject, { where, repeats }: Breakers): {
   const keys = names.map((_, index) => `fluid_key_${index}`);
   const repeated = `SELECT ${names.map((name, index) => `${name} AS ${keys[index]}`).join(", ")} FROM ${table.sql}
     GROUP BY ${names.join(", ")} HAVING count(*) > 1`;
-  const matches = names.map((name, index) => `${name} = ${keys[index]}`).join(" AND ");
+  // In some engines NaN does not equal itself, though it groups with itself.
+  const matches = names.map((name, index) =>
+    repeats[index].family === "float"
+      ? `(${name} = ${keys[index]} OR (${dialect.isNaN(name)} AND ${dialect.isNaN(keys[index])}))`
+      : `${name} = ${keys[index]}`
+  ).join(" AND ");
   const orElse = where ? ` WHERE ${keys[0]} IS NOT NULL OR ${predicateSql(dialect, where)}` : "";
   return {
     source: `FROM ${table.sql} ${where ? "LEFT " : ""}JOIN (${repeated}) fluid_repeated ON ${matches}${orElse}`,
