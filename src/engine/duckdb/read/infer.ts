@@ -46,7 +46,7 @@ function toType(name: string, type: string, style = PLAIN): Conversion {
   return { column: textColumn(name), wanted: { name, type }, type, style };
 }
 
-/** The first of the types that holds every value, else text. The quick spellings are checked first, being cheap to plan. */
+/** The first type that holds every value, else text. The quick spellings are checked first, being cheap to plan. */
 async function firstFitting(
   db: Session,
   from: string,

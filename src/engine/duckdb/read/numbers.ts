@@ -79,7 +79,7 @@ function quickPattern(scale: number, isSettled: boolean): string {
 }
 
 /**
- * The common spellings, cheaply: a regular expression costs three times as much as LIKE, so it is the last resort.
+ * The common spellings, cheaply.
  * With no `style` yet, it reads only what no style would read differently. `cast` is the text's lenient cast to `type`.
  */
 export function quickNumber(text: string, cast: string, type: string, style?: NumberStyle): string {
@@ -89,20 +89,15 @@ export function quickNumber(text: string, cast: string, type: string, style?: Nu
   const when = (...tests: string[]) => `CASE ${tests.map((test) => `WHEN ${test} THEN ${cast}`).join(" ")} END`;
   if (family === "integer") return when(printsAlike);
   if (style?.decimalMark === ",") return when(matches(text, String.raw`-?\d{1,6}`));
+
   if (family === "decimal") {
     const scale = parseType(type).sizes[1];
-    // What ends this way and casts has no negative exponent.
-    const endings = [2, 1].filter((digits) => digits <= scale).map((digits) =>
-      `${text} LIKE '%.${"_".repeat(digits)}'`
-    );
-    return when(...endings, matches(text, quickPattern(scale, isSettled)));
+    // What ends this way and casts has no exponent.
+    const isUsual = scale >= 2 ? [`${text} GLOB '*.[0-9][0-9]' AND NOT contains(${text}, '_')`] : [];
+    return when(...isUsual, matches(text, quickPattern(scale, isSettled)));
   }
   const isShort = `strlen(${text}) <= ${type === "FLOAT" ? 6 : 15}`;
-  const isClear = isSettled ? "" : `AND ${text} NOT LIKE '%.___%'`;
-  return when(
-    `${isShort} AND abs(${cast}) BETWEEN 1e-30 AND 1e30 ${isClear}`,
-    `${matches(text, quickPattern(24, isSettled))} AND (${isShort} OR ${printsAlike})`,
-  );
+  return when(`${matches(text, quickPattern(24, isSettled))} AND (${isShort} OR ${printsAlike})`);
 }
 
 /** Aggregates for the most digits that numbers in plain notation have before the point, and after it. */
@@ -118,7 +113,7 @@ export function digitCounts(plain: string): [whole: string, scale: string] {
   ];
 }
 
-/** The decimal type that holds these digits, if there is one. Small ones are faster, but their products overflow sooner. */
+/** The decimal type that holds these digits, if any. Small ones are faster, but their products overflow sooner. */
 export function decimalType(whole: number, scale: number): string | undefined {
   [whole, scale] = [Math.max(whole, 0), Math.max(scale, 0)];
   if (whole + scale > 38) return undefined;

@@ -38,8 +38,8 @@ function originOf(db: Session, files: string[]): Origin {
 
 async function groupsOf(db: Session, files: string[]): Promise<string[][]> {
   if (files.length === 1) return [files];
-  const column =
-    "(name, type, type_length, repetition_type = 'REPEATED', num_children, converted_type, scale, precision, logical_type)";
+  const column = `(name, type, type_length, repetition_type = 'REPEATED', num_children,
+    converted_type, scale, precision, logical_type)`;
   const { rows } = await db.query(
     `SELECT file_name, list(${column} ORDER BY column_id)::VARCHAR FROM parquet_schema(${
       fileList(files)
@@ -62,7 +62,8 @@ async function partsOf(db: Session, files: string[]): Promise<Part[]> {
       throw error;
     }
     if (files.length > 1) { for (const file of files) await partsOf(db, [file]); }
-    throw unreadable(files[0], `it is damaged, cut short or not Parquet (${error.message.replaceAll(files[0], "…")})`);
+    const cause = error.message.replaceAll(files[0], "…");
+    throw unreadable(files[0], `it is damaged, cut short or not Parquet (${cause})`);
   }
 }
 

@@ -93,11 +93,11 @@ export function quickTimeCast(type: string): string {
 export function quickTime(text: string, cast: string, type: string): string {
   if (type === "TIME") return `CASE WHEN ${matches(text, ISO_CLOCK)} THEN ${cast} END`;
   const isUsual = `${cast} BETWEEN '1700-01-01' AND '2200-01-01'`;
-  if (type === "DATE") return `CASE WHEN ${isUsual} AND strlen(${text}) = 10 THEN ${cast} END`;
+  if (type === "DATE") return `CASE WHEN ${isUsual} AND strlen(${text}) = 10 AND ${text} >= '1' THEN ${cast} END`;
   const local = `${ISO_DATE}[T ]${ISO_CLOCK}`;
   const finest = type === "TIMESTAMP_NS" ? local.replace("{1,6}", "{1,9}") : local;
   const inUtc = type === ZONED ? `make_timestamptz(epoch_us(${cast}))` : cast;
-  return `CASE WHEN ${isUsual} AND ${text} LIKE '____-__-_____:__:__' THEN ${inUtc}
+  return `CASE WHEN ${isUsual} AND ${text} GLOB '????-??-?[0-9]?[0-9][0-9]:[0-9][0-9]:[0-9][0-9]' THEN ${inUtc}
     WHEN ${matches(text, `${finest}(?:Z|\\+00|\\+00:00)?|${ISO_DATE}`)} THEN ${inUtc}
     WHEN ${matches(text, local + ISO_ZONE)} THEN TRY_CAST(${text} AS TIMESTAMPTZ)::${type} END`;
 }
