@@ -81,9 +81,18 @@ export async function checkSchema(
   }
   // From 0.7.6 a description may come in parts. All that show one want a single text.
   if (isMap(root.description)) root.description = Object.values(root.description).join("\n\n");
-  const malformed = errors.filter((error) => error.keyword === "type" || error.keyword === "required")
-    .map((error) => error.instancePath.split("/")[1] ?? error.params.missingProperty);
+  const malformed = errors.filter((error) =>
+    error.keyword === "type" || error.keyword === "required" || isTooNew(error)
+  )
+    .map((error) =>
+      error.instancePath.split("/")[1] ?? error.params.missingProperty ?? error.params.additionalProperty
+    );
   return { product: { ...home, contract: root as Contract, version }, diagnostics, malformed: new Set(malformed) };
+}
+
+/** What lies under a key of a later version has not been checked, though the types know that key. */
+function isTooNew({ params, parentSchema }: ErrorObject): boolean {
+  return Object.hasOwn(parentSchema?.["x-newer"] ?? {}, params.additionalProperty);
 }
 
 const quickValidators = new Map<Version, ValidateFunction>();
