@@ -79,14 +79,19 @@ Deno.test("the engines differ where the manual says that they do", async () => {
     { id: "nan", type: "accuracy", selector: "x", threshold: 0 },
     { id: "rounded", type: "completeness", selector: "gap", threshold: 0.99997 },
     { id: "no_values", type: "uniqueness", selector: "empty" },
+    { id: "digits", type: "accuracy", selector: "big", operator: "<=", threshold: 123456 },
   ];
   using box = await productOf(
-    "SELECT if(i = 0, 'nan'::DOUBLE, 1) AS x, nullif(i, 0) AS gap, NULL::INT AS empty FROM range(25000) t(i)",
+    "SELECT if(i = 0, 'nan'::DOUBLE, 1) AS x, nullif(i, 0) AS gap, NULL::INT AS empty, 9007199254740993 AS big FROM range(25000) t(i)",
     {},
     { rules },
   );
+  box.edit(CONTRACT, "123456", "9007199254740993");
   assert.deepEqual((await tested(box)).failing, ["nan", "rounded", "no_values"]);
-  assert.deepEqual((await withSoda(box)).failing, []);
+  assert.deepEqual((await withSoda(box)).failing, ["digits"]);
+
+  using empty = await productOf("SELECT 1 AS n WHERE false", {}, { rules: [{ type: "completeness", selector: "n" }] });
+  assert.deepEqual([(await tested(empty)).code, (await withSoda(empty)).code], [1, 0]);
 });
 
 Deno.test("a local CSV needs no configuration, and a rule without an equivalent fails the run", async () => {

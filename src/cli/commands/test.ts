@@ -14,12 +14,10 @@ import { testText } from "../../report/test_text.ts";
 import { selectContracts } from "../../workspace/selection.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { command, type FlagValues } from "../command.ts";
-import { choice, envFlag, hidden, memoryLimitFlag, repeated, text, toggle } from "../flags.ts";
+import { choice, envFlag, memoryLimitFlag, repeated, text, toggle } from "../flags.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { jsonText, notify, print, printJson, safeText, style } from "../output.ts";
 import { shedUnneeded } from "../permissions.ts";
-
-const NO_CACHE = "Has no effect: results are never cached";
 
 const FLAGS = {
   all: toggle("Test every product in the workspace"),
@@ -38,9 +36,6 @@ const FLAGS = {
   datasource: text("NAME", "For Soda: the data source to scan; a local binding needs none"),
   "soda-config": text("FILE", "For Soda: the configuration that defines the data source"),
   "memory-limit": memoryLimitFlag,
-  "no-cache": hidden(toggle(NO_CACHE)),
-  "cache-clear": hidden(toggle(NO_CACHE)),
-  "cache-ttl": hidden(text("SECONDS", NO_CACHE)),
 };
 type Flags = FlagValues<typeof FLAGS>;
 
