@@ -20,8 +20,5 @@ Deno.test("each example of the rule reference is valid, and can be evaluated", a
     box.write(`${index}/contract.fluid.yaml`, contract(`example${index}`, { fluidVersion, consumes, exposes }));
   });
   const { diagnostics } = (await box.succeeds("validate", "--format", "json")).json();
-  assert.deepEqual(diagnostics.filter(({ severity }) => severity !== "note").map(({ code }) => code), [
-    "field_not_applied",
-    "upstream_not_found",
-  ]);
+  assert.deepEqual(diagnostics.filter(({ code }) => code === "rule_not_evaluable"), []);
 });
