@@ -72,7 +72,7 @@ function contractBody(profile: Profile): string {
   const items = (values: object[], indent: number) =>
     values.map((value) => `\n${" ".repeat(indent)}- ${yamlText(value, "flow")}`).join("") || " []";
   return `    contract:
-      # Types are the narrowest that keep every value of the file. A column is required if it had no gaps.
+      # These types keep every value of the file. A column is required if it had no gaps.
       # "sensitivity: pii" is a guess from names and values: check each column before you publish.
       schema:${items(profile.columns.map(columnFor), 8)}
       dq:

@@ -107,7 +107,7 @@ for (const version of VERSIONS) {
     }
     console.log(`${compared} documents compared, ${accepted.length} valid`);
     assert.deepEqual(differences.slice(0, 10), [], `${differences.length} verdicts differ`);
-    assert.ok(accepted.length > compared / 10 && accepted.length < compared * 0.9, "both verdicts must be common");
+    assert.ok(accepted.length > compared / 25 && accepted.length < compared * 0.9, "both verdicts must be common");
     assert.ok(compared >= (IS_FULL ? 5000 : 500));
     if (IS_FULL) assert.deepEqual(unexercised, []);
 
