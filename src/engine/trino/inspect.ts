@@ -20,24 +20,25 @@ const TABLE_ENDING = /\n\)(?:\nCOMMENT (?:U&)?'(?:[^']|'')*')?(\nWITH \([^]*\))?
 
 async function describe(reader: Reader, place: Place, kind: LiveTable["kind"]): Promise<TrinoTable> {
   const [name, catalog] = [trinoDialect.table(place), literal(place.database)];
-  const [columns, definition = "", connector = "", comment = "", described, grants] = await Promise.all([
-    reader.columnsOf(name),
-    firstValue(reader, `SHOW CREATE ${kind} ${name}`),
-    firstValue(reader, `SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = ${catalog}`),
-    firstValue(
-      reader,
-      `SELECT comment FROM system.metadata.table_comments
-      WHERE catalog_name = ${catalog} AND schema_name = ${literal(place.schema)} AND table_name = ${
-        literal(place.table)
-      }`,
-    ),
+  const [described, definition = "", facts, grants] = await Promise.all([
     reader.query(`SHOW COLUMNS FROM ${name}`),
+    firstValue(reader, `SHOW CREATE ${kind} ${name}`),
+    reader.query(`
+      SELECT connector_name, (
+        SELECT max(comment) FROM system.metadata.table_comments WHERE catalog_name = ${catalog}
+          AND schema_name = ${literal(place.schema)} AND table_name = ${literal(place.table)})
+      FROM system.metadata.catalogs WHERE catalog_name = ${catalog}`),
     kind === "view" ? visibleGrants(reader, place) : [],
   ]);
+  const [connector, comment] = facts.rows[0] as [string, string | null];
   return {
     kind,
-    columns,
-    comment,
+    columns: (described.rows as string[][]).map(([name, type]) => ({
+      name,
+      type,
+      family: trinoDialect.familyOf(type),
+    })),
+    comment: comment ?? "",
     connector,
     settings: (kind === "view" ? /( SECURITY \w+) AS\n/ : TABLE_ENDING).exec(definition)?.[1] ?? "",
     columnComments: new Map(
