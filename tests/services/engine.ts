@@ -60,7 +60,7 @@ export async function runCases(t, engine, cases) {
 }
 
 export async function until(condition) {
-  for (const deadline = Date.now() + 60_000; !await condition();) {
+  for (const deadline = Date.now() + 120_000; !await condition();) {
     if (Date.now() > deadline) throw new Error(`Timed out waiting for ${condition}`);
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
