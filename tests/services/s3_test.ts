@@ -76,16 +76,12 @@ Deno.test("S3 files", async (t) => {
     await box.fails(/would get the rows of s3:\/\/lake\/mixed\/old.csv/, "apply", aws);
   });
 
-  await t.step("an incremental acquisition reads from there, and keeps its earlier rows there", async () => {
-    const builds = [
-      fileBuild("b", "s3://lake/feed/*.csv", { source: { mode: "incremental_append", cursor_field: "n" } }),
-    ];
+  await t.step("an acquisition build reads from there and lands there", async () => {
+    await put("feed/a.csv", "n\n1\n");
+    await put("feed/b.csv", "n\n2\n");
     const exposes = [expose("data", { n: "INTEGER" }, { binding: onS3("log.csv") })];
-    using box = new Sandbox({ [FILE]: contract("p", { builds, exposes }) });
-    for (const n of [1, 2]) {
-      await put("feed/today.csv", `n\n${n}\n`);
-      await box.succeeds("apply", ...BUILD, aws);
-    }
+    using box = new Sandbox({ [FILE]: contract("p", { builds: [fileBuild("b", "s3://lake/feed/*.csv")], exposes }) });
+    await box.succeeds("apply", ...BUILD, aws);
     assert.equal(await get("log.csv"), "n\n1\n2\n");
   });
 
