@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { assert, sql } from "./harness.ts";
 import { agentOf, TOKEN, trips } from "./mcp_harness.ts";
 
@@ -139,8 +140,7 @@ Deno.test("query_sql", async (t) => {
   });
 
   await t.step("keeps no protected value in its copy of the data", () => {
-    const folders = [...Deno.readDirSync(sandbox.env.TMPDIR)].map(({ name }) => `${sandbox.env.TMPDIR}/${name}`);
-    const files = folders.flatMap((folder) => [...Deno.readDirSync(folder)].map(({ name }) => `${folder}/${name}`));
+    const files = readdirSync(sandbox.env.TMPDIR, { recursive: true }).map((name) => `${sandbox.env.TMPDIR}/${name}`);
     const text = files.filter((file) => file.endsWith(".duckdb")).map((file) => Deno.readTextFileSync(file)).join();
     assert.match(text, /rider_email/);
     assert.doesNotMatch(text, /example|4000-|card_number|dispatcher_note/);

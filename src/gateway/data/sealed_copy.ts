@@ -4,9 +4,10 @@ import { remove, scratchFolder } from "../../base/files.ts";
 import { duckdbDialect, literal, quoted } from "../../engine/duckdb/dialect.ts";
 import type { Session } from "../../engine/duckdb/session.ts";
 import type { Relation, Table } from "../../engine/engine.ts";
+import { type Port, protectionIn } from "../port.ts";
+import type { Checked } from "../sql/check.ts";
 import { redactedSql } from "./rows.ts";
 import { type Readable, storedColumn, type TablePool } from "./tables.ts";
-import { type Port, protectionIn } from "../port.ts";
 
 /** Equal for equal values, and meaningless without the key, which is forgotten once the copy is made. */
 function surrogateSql(value: string, isFloat: boolean, key: string): string {
@@ -69,14 +70,14 @@ class SealedCopy implements Disposable {
   }
 
   /** Gives the data its names. Redacted columns hold the token, unless the statement does nothing but count them. */
-  async reveal(db: Session, { countsDistinct }: { countsDistinct: boolean }): Promise<void> {
+  async reveal(db: Session, { countsDistinct, tableNames }: Checked): Promise<void> {
     const list = this.port.columns.map(({ name }) =>
       protectionIn(this.port, name) && !countsDistinct
         ? `${redactedSql(duckdbDialect, quoted(name))} AS ${quoted(name)}`
         : quoted(name)
     );
     const select = `SELECT ${list.join(", ")} FROM ${this.relation.sql}`;
-    await db.run(this.port.tableNames.map((name) => `CREATE TEMP VIEW ${quoted(name)} AS ${select}`).join(";"));
+    for (const name of tableNames) await db.run(`CREATE TEMP VIEW ${quoted(name)} AS ${select}`);
   }
 
   /** Connections that are still open keep the data until they close. */

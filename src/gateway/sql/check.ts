@@ -11,6 +11,8 @@ const MOST_COLUMNS = 2000;
 export interface Checked {
   /** Whether it counts the distinct values of a redacted column, for which the token will not do. */
   countsDistinct: boolean;
+  /** Those of the table's names that it uses. */
+  tableNames: Set<string>;
 }
 
 /** Throws a refusal that tells the agent what to change, unless the statement is allowed. */
@@ -20,6 +22,7 @@ export function checkSelect(port: Port, tree: SqlNode): Checked {
 
 class SelectCheck {
   readonly #expressions: ExpressionCheck;
+  readonly #tableNames = new Set<string>();
 
   constructor(private readonly port: Port) {
     this.#expressions = new ExpressionCheck(port, (node, scope) => this.#query(node, scope));
@@ -36,7 +39,7 @@ class SelectCheck {
         }. Ask for the count in a statement of its own.`,
       );
     }
-    return { countsDistinct };
+    return { countsDistinct, tableNames: this.#tableNames };
   }
 
   #redactedIn(shape: Shape): string | undefined {
@@ -200,7 +203,10 @@ class SelectCheck {
     if (node.type === "BASE_TABLE" && !node.schema_name && !node.catalog_name && !node.at_clause) {
       const name = fold(node.table_name);
       if (scope.ctes.has(name)) return scope.ctes.get(name)!;
-      if (this.port.tableNames.map(fold).includes(name)) return this.port.columns.map(({ name }) => fold(name));
+      if (this.port.tableNames.map(fold).includes(name)) {
+        this.#tableNames.add(name);
+        return this.port.columns.map(({ name }) => fold(name));
+      }
     }
     throw onlyTheTable(this.port);
   }
