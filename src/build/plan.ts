@@ -98,7 +98,9 @@ function refuseUnsafeOutputs(build: Build, task: Task, { product, mode }: PlanCo
 }
 
 function refuseInvalidUpstreams({ inputs }: Task, { invalidFiles = [] }: PlanOptions): void {
-  const upstream = inputs.find(({ expose }) => expose && invalidFiles.includes(expose.product.file))?.expose!.product;
+  const upstream = inputs.flatMap(({ expose }) => expose?.product ?? []).find(({ file }) =>
+    invalidFiles.includes(file)
+  );
   if (upstream) throw failure("upstream_invalid", `The upstream ${upstream.contract.id} is not valid`);
 }
 
