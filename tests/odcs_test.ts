@@ -11,7 +11,8 @@ Deno.test("a contract that goes to ODCS and back keeps its rules and verdicts", 
   const [before, after] = ["contract.fluid.yaml", "back.yaml"].map((file) => load(box.read(file)).exposes[0]);
   const byId = ({ contract }) => Object.fromEntries(contract.dq.rules.map((rule) => [rule.id, rule]));
   assert.deepEqual([byId(after), after.qos, after.binding], [byId(before), before.qos, before.binding]);
-  assert.equal(after.contract.schema.at(-1).sensitivity, "pii");
+  const typed = ({ contract }) => contract.schema.map(({ type, sensitivity }) => [type, sensitivity]);
+  assert.deepEqual(typed(after), typed(before));
   await box.fails(/already exists/, "odcs", "import", "contract.fluid-odcs.yaml", "-o", "back.yaml");
 
   box.edit("contract.fluid-odcs.yaml", "mustBeLessThan: 4", "mustBeLessThan: 5");

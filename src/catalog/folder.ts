@@ -1,5 +1,6 @@
 // Publishes to a folder. Each file is written before the one that points to it, so a kill at any moment loses nothing.
 import { join, relative } from "pathe";
+import { diagnosticsOf } from "../base/diagnostic.ts";
 import { entriesOf, fileFailure, lockFile, stat, writeText } from "../base/files.ts";
 import type { Contract } from "../contract/model.ts";
 import { exactJson } from "../contract/to_json.ts";
@@ -66,7 +67,11 @@ export class FolderTarget implements Target {
     const history = await this.#stored.history(submission);
     const latest = history.at(-1);
     const isNew = force || latest?.digest !== submission.digest;
-    const breaking = latest && isNew ? breakingChanges(await this.#stored.contract(latest), contract) : [];
+    const warnings: string[] = [];
+    const before = latest && isNew && await this.#stored.contract(latest).catch((error) => {
+      warnings.push(`It was not compared with version ${latest.version}: ${diagnosticsOf(error)[0].message}`);
+    });
+    const breaking = before ? breakingChanges(before, contract) : [];
     const publication: layout.StoredPublication = {
       ...submission,
       // Later than the one before, even if that publisher's clock was ahead of ours.
@@ -84,7 +89,7 @@ export class FolderTarget implements Target {
       this.#hasSuperseded ||= latest !== undefined;
     }
     const change = !latest ? "created" : isNew ? "updated" : "unchanged";
-    return { change, url, version: publication.version, breaking, warnings: [] };
+    return { change, url, version: publication.version, breaking, warnings };
   }
 
   /** Makes a new catalog's files, and the index of one that has lost it. */

@@ -4,7 +4,7 @@ import { type Contract, type Expose, isPersonal, type Product, REDACTED } from "
 import { isMap, isTree, mapEntries, type Tree } from "../contract/origins.ts";
 import { contractVariable, PLACEHOLDER } from "../contract/variables.ts";
 
-const HIDDEN = "<redacted>";
+export const HIDDEN = "<redacted>";
 /** A value that only says where a secret is kept. */
 const REFERENCE = /^((Bearer|Basic) )?\{\{[^}]*\}\}$|^\$\{\w+\}$/;
 const QUOTED = /'(?:[^']|'')*'/g;
@@ -18,8 +18,8 @@ function withoutCredentials(text: string): string {
   // Such as `?token=…` in a URL, or `password=…` in a connection string.
   return withoutSecrets(text).replace(
     /(?<![\w-])([\w-]{1,64})=(?!\{\{)([^\s&;"']+)/g,
-    (pair, name) => isSecretKey(name) || /^(key|sig|(x-\w+-)?signature)$/i.test(name) ? `${name}=${HIDDEN}` : pair,
-  );
+    (pair, name) => isSecretKey(name) ? `${name}=${HIDDEN}` : pair,
+  ).replace(/([?&](?:key|sig|(?:x-\w+-)?signature)=)(?!\{\{)[^\s&"']+/gi, `$1${HIDDEN}`);
 }
 
 function withoutSecretsIn(node: object): object {

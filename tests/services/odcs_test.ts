@@ -1,7 +1,7 @@
 // The real datacontract-cli judges our exports.
 import { join } from "node:path";
 import { datacontractTool, QUIET_TOOLS } from "../../scripts/tools.ts";
-import { assert, BUILD, contract, expose, Sandbox } from "../harness.ts";
+import { assert, BUILD, contract, expose, Sandbox, sql } from "../harness.ts";
 import { EXPECTED, odcsFiles, onlyExpected, ourVerdicts } from "../odcs_cases.ts";
 
 const program = join(await datacontractTool(), "datacontract");
@@ -59,4 +59,54 @@ Deno.test("several exposes share a server, and an empty one fails in both tools"
   const { checks } = await theirChecks(box, "odcs.yaml");
   assert.deepEqual(checks.filter(({ result }) => result !== "passed").map(({ model }) => model), ["empty"]);
   assert.equal((await box.fluid("test")).code, 1);
+});
+
+Deno.test("it reads a Parquet file of every type without changing a value", async () => {
+  const values = {
+    INT64: "3000000000",
+    NUMERIC: "1.23456",
+    FLOAT: "0.1::DOUBLE",
+    BOOL: "true",
+    DATE: "current_date",
+    TIME: "TIME '10:00'",
+    TIMESTAMPTZ: "now()",
+    DATETIME: "now()::TIMESTAMP",
+    STRING: "'x'",
+    ARRAY: "[1]",
+    STRUCT: "{'a': 1}",
+    UUID: "uuid()",
+    JSON: "'{}'::JSON",
+  };
+  const rules = [
+    { type: "accuracy", selector: "c_NUMERIC", operator: "==", threshold: 1.23456 },
+    { type: "accuracy", selector: "c_FLOAT", operator: "<=", threshold: 0.1 },
+    ...["c_TIMESTAMPTZ", "c_DATETIME"].map((selector) => ({ type: "freshness", selector, window: "PT1H" })),
+  ];
+  const columns = Object.fromEntries(Object.keys(values).map((type) => [`c_${type}`, type]));
+  using box = new Sandbox({
+    "contract.fluid.yaml": contract("all", { exposes: [expose("data", columns, { path: "all.parquet", rules })] }),
+  });
+  const list = Object.entries(values).map(([type, value]) => `${value} AS c_${type}`);
+  await sql(`COPY (SELECT ${list}) TO '${box.path("all.parquet")}'`);
+  await box.succeeds("test");
+  await box.succeeds("odcs", "export", "-o", "odcs.yaml");
+  const { code, text } = await theirChecks(box, "odcs.yaml");
+  assert.equal(code, 0, text);
+});
+
+Deno.test("it accepts the server of each platform", async () => {
+  const bindings = [
+    ["aws", "parquet", { bucket: "shop", path: "orders/" }],
+    ["postgres", "postgres_table", { database: "shop", table: "orders" }],
+    ["snowflake", "snowflake_table", { account: "acme", database: "shop", schema: "public", table: "orders" }],
+    ["gcp", "bigquery_table", { project: "acme", dataset: "shop", table: "orders" }],
+  ];
+  const exposes = bindings.map(([platform, format, location]) =>
+    expose(platform, { a: "DATE" }, { binding: { platform, format, location } })
+  );
+  using box = new Sandbox({ "contract.fluid.yaml": contract("remote", { exposes }) });
+  await box.succeeds("odcs", "export", "-o", "odcs.yaml");
+  assert.match(box.read("odcs.yaml"), /type: s3[^]*type: postgres[^]*type: snowflake[^]*type: bigquery/);
+  const lint = await datacontract(box, "lint", "odcs.yaml");
+  assert.equal(lint.code, 0, lint.text);
 });

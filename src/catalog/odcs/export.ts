@@ -8,7 +8,10 @@ import { shareable } from "../shareable.ts";
 import { exportChecks, type PlacedCheck } from "./export_checks.ts";
 import { serversOf } from "./servers.ts";
 import {
+  DECLARED_TYPE,
+  fileTypeOf,
   type Handled,
+  isFileBinding,
   keys,
   LOGICAL_TYPES,
   type Loss,
@@ -51,12 +54,13 @@ function checksOn(checks: PlacedCheck[], name?: string) {
   return orNone(checks.filter(({ column }) => column === name).map(({ check }) => check));
 }
 
-function propertyOf(column: Column, checks: PlacedCheck[]): Property {
+function propertyOf(column: Column, { binding }: Expose, checks: PlacedCheck[]): Property {
   const { name, type, description, businessName, required, sensitivity, tags } = column;
+  const physicalType = isFileBinding(binding) ? fileTypeOf(type) : type;
   return {
     name,
     logicalType: LOGICAL_TYPES[parseType(type).family],
-    physicalType: type,
+    physicalType,
     description,
     businessName,
     required,
@@ -64,6 +68,7 @@ function propertyOf(column: Column, checks: PlacedCheck[]): Property {
     classification: sensitivity,
     tags: orNone(tags?.filter((tag) => tag !== "primary-key")),
     quality: checksOn(checks, name),
+    customProperties: physicalType === type ? undefined : [{ property: DECLARED_TYPE, value: type }],
   };
 }
 
@@ -76,7 +81,7 @@ function schemaObjectOf(expose: Expose, checks: PlacedCheck[]): SchemaObject {
     businessName: expose.title,
     description: expose.description,
     tags: expose.tags,
-    properties: columnsOf(expose).map((column) => propertyOf(column, checks)),
+    properties: columnsOf(expose).map((column) => propertyOf(column, expose, checks)),
     quality: checksOn(checks),
   };
 }

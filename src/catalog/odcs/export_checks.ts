@@ -15,7 +15,8 @@ import { attempt, type Probe, type Rule, Unevaluable } from "../../quality/rule.
 import { type Parsed, parseRules } from "../../quality/rules/mod.ts";
 import { demandsAll } from "../../quality/rules/ratio.ts";
 import { exactNumber } from "../../contract/to_json.ts";
-import { type Check, COMPARATORS, type Loss, ORIGIN, signatureOf } from "./standard.ts";
+import { HIDDEN } from "../shareable.ts";
+import { type Check, COMPARATORS, isFileBinding, type Loss, ORIGIN, signatureOf } from "./standard.ts";
 
 /** A check, with the column that it belongs to if it is not about the whole table. */
 export interface PlacedCheck {
@@ -138,7 +139,7 @@ function probeOf({ parsed, rule }: Parsed, columns: TableColumn[]): Probe | Unev
   const probe = attempt(rule, () => parsed.probe({ columns, sql, baselineOf }));
   if (probe instanceof Unevaluable) return probe;
   const asked = JSON.stringify(probe.measures);
-  if (asked.includes(REDACTED)) return new Unevaluable("it spells out personal values");
+  if (asked.includes(REDACTED) || asked.includes(HIDDEN)) return new Unevaluable("it spells out private values");
   return /\{\{\s*env\./.test(asked) ? new Unevaluable("it holds a variable") : probe;
 }
 
@@ -152,7 +153,7 @@ function originOf({ expose }: ProductExpose, rule: Rule, written?: DqRule): obje
 }
 
 function dialectOf({ expose: { binding } }: ProductExpose): Dialect {
-  if (["parquet", "csv", "json", "s3_file"].includes(binding.format)) return duckdbDialect;
+  if (isFileBinding(binding)) return duckdbDialect;
   // Warehouses differ in how they quote, and in the letter case of a plain name.
   return {
     ...standardDialect,

@@ -3,12 +3,14 @@ import { usageError } from "../../base/diagnostic.ts";
 import { suggestChoice } from "../../base/words.ts";
 import { parseType, TYPE_NAMES } from "../../contract/column_types.ts";
 import type { Column, Contract, DqRule, Expose } from "../../contract/model.ts";
-import { at, mapEntries } from "../../contract/origins.ts";
+import { at, originsOf } from "../../contract/origins.ts";
 import { importCheck, type Imported, importOption } from "./import_checks.ts";
 import { bindingOf } from "./servers.ts";
 import {
   type Check,
   COMPARATORS,
+  DECLARED_TYPE,
+  fileTypeOf,
   type Handled,
   keys,
   type Loss,
@@ -42,7 +44,7 @@ const IMPORTED: Handled = {
     quality: CHECK,
     properties: {
       ...keys("name physicalName logicalType physicalType logicalTypeOptions description businessName"),
-      ...keys("required unique primaryKey primaryKeyPosition classification tags"),
+      ...keys("required unique primaryKey primaryKeyPosition classification tags customProperties"),
       quality: CHECK,
     },
   },
@@ -107,7 +109,12 @@ class Importer {
   }
 
   #column(property: Property): Column {
-    const { name, physicalName, physicalType = "", logicalType = "", description, businessName, required } = property;
+    const { name, physicalName, logicalType = "", description, businessName, required } = property;
+    let { physicalType = "" } = property;
+    for (const custom of property.customProperties ?? []) {
+      if (custom.property !== DECLARED_TYPE) this.#lose(custom);
+      else if (fileTypeOf(String(custom.value)) === physicalType) physicalType = String(custom.value);
+    }
     const isKnown = TYPE_NAMES.includes(parseType(physicalType).name) && /^[\w ]+(\([\w, ]*\))?$/.test(physicalType);
     if (physicalType && !isKnown) this.#lose(property, "the logical type stands in for it", "physicalType");
     return {
@@ -131,10 +138,12 @@ class Importer {
       const level = /^(info|low)/i.test(written) ? "info" : /^(warn|minor)/i.test(written) ? "warn" : "error";
       if ("expression" in imported) {
         quality.push({ rule: id, ...imported, severity: level === "warn" ? "warning" : level });
-      } else {rules.push(Object.assign(
-          mapEntries(imported, (value) => value),
-          { id, severity: written === "critical" ? written : level } as const,
-        ));}
+      } else {
+        const rule: DqRule = { id, ...imported, severity: written === "critical" ? written : level };
+        // The threshold keeps the digits that it was written with.
+        for (const [key, origin] of originsOf(imported)) originsOf(rule).set(key, origin);
+        rules.push(rule);
+      }
     };
     const addChecks = (checks: Check[] = [], column?: string) => {
       for (const check of checks) {

@@ -35,7 +35,9 @@ const shape = z.object({
   team: z.union([members, z.object({ ...texts("name"), members })]).optional(),
   roles: listOf({ role: text, ...texts("access") }),
   servers: listOf({ server: text, type: text, ...texts("path format location") }),
-  schema: z.array(z.object({ ...element, properties: listOf({ ...element, ...texts("classification") }) })).min(1),
+  schema: z.array(
+    z.object({ ...element, properties: listOf({ ...element, ...texts("classification"), customProperties }) }),
+  ).min(1),
   slaProperties: listOf({ property: text, ...texts("unit element") }),
   customProperties,
 });

@@ -1,8 +1,10 @@
 // The parts of the Open Data Contract Standard v3.1 that have a counterpart in a FLUID contract.
 import { sha256 } from "@noble/hashes/sha2.js";
 import { canonicalJson } from "../../base/digest.ts";
-import type { TypeFamily } from "../../contract/column_types.ts";
+import { parseType, type TypeFamily } from "../../contract/column_types.ts";
+import type { Binding } from "../../contract/model.ts";
 import { formatPath, isTree, type Key } from "../../contract/origins.ts";
+import { nativeTypeOf } from "../../engine/duckdb/types.ts";
 import type { Operator } from "../../engine/measures.ts";
 
 export const COMPARATORS = {
@@ -28,6 +30,25 @@ export const LOGICAL_TYPES: Partial<Record<TypeFamily, string>> = {
   list: "array",
   struct: "object",
 };
+
+const FILE_TYPES: Partial<Record<TypeFamily, string>> = {
+  timestamp: "TIMESTAMP_NTZ",
+  timestamptz: "TIMESTAMP_TZ",
+  list: "ARRAY",
+  ...Object.fromEntries(["json", "struct", "uuid", "interval", "other"].map((family) => [family, "VARCHAR"])),
+};
+
+export function isFileBinding({ format }: Binding): boolean {
+  return ["parquet", "csv", "json", "s3_file"].includes(format);
+}
+
+/** Other tools convert a file to its physical types, so these are spelled as they know them. A bare NUMERIC they would round. */
+export function fileTypeOf(declared: string): string {
+  return FILE_TYPES[parseType(declared).family] ?? nativeTypeOf(declared) ?? "DOUBLE";
+}
+
+/** The custom property that keeps a column's declared type, where its physical type is spelled otherwise. */
+export const DECLARED_TYPE = "fluidType";
 
 export interface CustomProperty {
   property: string;
@@ -62,6 +83,7 @@ export interface Property {
   unique?: boolean;
   primaryKey?: boolean;
   classification?: string;
+  customProperties?: CustomProperty[];
   tags?: string[];
   quality?: Check[];
 }
