@@ -94,7 +94,11 @@ Deno.test("a large result streams, and a table says that it was cut", async () =
   using box = people();
   await box.succeeds("query", "hr", "FROM range(100000)", "--output", "all.csv");
   assert.deepEqual(await box.rows("all.csv", "SELECT count(*), max(range) FROM t"), [["100000", "99999"]]);
-  assert.match((await box.succeeds("query", "hr", "FROM range(10000000000)")).stdout, /The first 50 rows/);
+  assert.match(
+    (await box.succeeds("query", "hr", "SELECT if(range < 5000000, range, error('read too far')) FROM range(6000000)"))
+      .stdout,
+    /The first 50 rows/,
+  );
   await box.fails(
     /Conversion/,
     "query",

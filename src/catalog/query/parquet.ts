@@ -6,8 +6,8 @@ import { FileTable } from "../../engine/duckdb/table.ts";
 import { nativeTypeOf } from "../../engine/duckdb/types.ts";
 import { writeDraft } from "../../engine/duckdb/write.ts";
 import type { Cell, TableColumn } from "../../engine/engine.ts";
-import { firstRows } from "./limit.ts";
 import type { OpenQuery } from "./open_query.ts";
+import { rowsOf } from "./rows.ts";
 
 /** Text in any other family is kept as the engine spells it. */
 const CONVERTED = ["integer", "float", "boolean", "date", "timestamp", "timestamptz"];
@@ -23,11 +23,11 @@ function localType({ type, family }: TableColumn, scale: number): string {
 const asText = (cell: Cell) => cell === null ? null : typeof cell === "object" ? JSON.stringify(cell) : String(cell);
 
 /** Saves another engine's rows as text, and returns a SELECT that gives them their types back. */
-async function spooled({ table, sql }: OpenQuery, limit?: number): Promise<string> {
+async function spooled(query: OpenQuery, limit?: number): Promise<string> {
   const path = `${scratchFolder()}/rows.jsonl`;
   const scales: number[] = [];
   let columns: TableColumn[] = [];
-  for await (const batch of firstRows(table.stream(sql), limit)) {
+  for await (const batch of rowsOf(query, limit)) {
     columns = batch.columns;
     const rows = batch.rows.map((row) => row.map(asText));
     for (const [index, { family }] of columns.entries()) {

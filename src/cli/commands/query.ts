@@ -3,9 +3,9 @@ import { failure, usageError } from "../../base/diagnostic.ts";
 import { Draft, fileFailure, realPath, stat } from "../../base/files.ts";
 import { wouldMatch } from "../../base/glob.ts";
 import { counted } from "../../base/words.ts";
-import { firstRows, gathered } from "../../catalog/query/limit.ts";
 import { findProduct, type OpenQuery, openQuery } from "../../catalog/query/open_query.ts";
 import { writeParquet } from "../../catalog/query/parquet.ts";
+import { gathered, rowsOf } from "../../catalog/query/rows.ts";
 import { exposesOf, type Product } from "../../contract/model.ts";
 import { localBinding } from "../../engine/duckdb/local_binding.ts";
 import { limitMemory } from "../../engine/duckdb/memory.ts";
@@ -52,7 +52,7 @@ function refuseToReplaceProduct(product: Product, output: string): void {
 }
 
 async function* chunksOf(query: OpenQuery, flags: Flags): AsyncGenerator<string | Uint8Array> {
-  const rows = (limit?: number) => firstRows(query.table.stream(query.sql), limit);
+  const rows = (limit?: number) => rowsOf(query, limit);
   const format = formatOf(flags);
   if (format === "json") return yield* jsonChunks(rows(flags.limit));
   if (format === "parquet") return yield* Deno.openSync((await writeParquet(query, flags.limit)).path).readable;
