@@ -117,3 +117,56 @@ Deno.test("watching a path that does not exist is an error", async () => {
   await box.fails(/no contract at nope.yaml|no contract at .*nope.yaml/, "watch", "nope.yaml");
   await box.fails(/no contract.fluid.yaml/, "watch");
 });
+
+Deno.test("--watch repeats one step", async () => {
+  using box = Sandbox.fromFixture("shop");
+  const file = "orders/contract.fluid.yaml";
+  await using validating = new Watching(box, "validate", "--watch", "--format", "json");
+  await using testing = new Watching(box, "test", "orders", "--watch");
+  assert.deepEqual([(await validating.next()).ok, (await testing.next()).ok, box.exists("orders/out")], [
+    true,
+    false,
+    false,
+  ]);
+
+  await using applying = new Watching(
+    box,
+    "apply",
+    "orders",
+    "--mode",
+    "amend-and-build",
+    "--watch",
+    "--format",
+    "json",
+  );
+  assert.deepEqual((await applying.next()).tested, []);
+  await testing.until(({ ok }) => ok);
+  box.replace(ORDERS, box.read(ORDERS) + BAD_ROW);
+  assert.equal((await applying.next()).ok, true);
+  await testing.until(({ failing }) => failing.includes("order_id_unique"));
+  assert.equal(
+    (await validating.after(() => box.replace(file, box.read(file).replace("kind: table", "kind: x")))).ok,
+    false,
+  );
+});
+
+Deno.test("an incremental build advances only when asked, and a new need of the network asks for a restart", async () => {
+  const source = { mode: "incremental_append", cursor_field: "n" };
+  const product = (build) => contract("a", { builds: [build], exposes: [expose("data", { n: "INTEGER" })] });
+  using box = new Sandbox({
+    "contract.fluid.yaml": product(fileBuild("land", "in.csv", { source })),
+    "in.csv": "n\n1\n",
+  });
+  {
+    await using watching = new Watching(box, "watch");
+    assert.match((await watching.next()).products[0].not_run[0].reason, /--allow-writes/);
+    assert.ok(!box.exists("out/data.parquet"));
+  }
+  await using watching = new Watching(box, "watch", "--allow-writes");
+  assert.deepEqual((await watching.next()).built, ["a"]);
+  box.replace(
+    "contract.fluid.yaml",
+    product(fileBuild("land", "http://127.0.0.1:1/in.csv", { source: { kind: "http" } })),
+  );
+  assert.equal((await watching.next()).diagnostics[0].code, "restart_needed");
+});

@@ -151,6 +151,8 @@ async function testSubject(subject: Subject, list: Parsed[], options: ExposeTest
 const CATEGORIES: Record<string, string> = {
   missing_resource: "missing_resource",
   type_mismatch: "type_mismatch",
+  missing_field: "missing_field",
+  data_unreadable: "data_unreadable",
   binding_unsupported: "binding",
   variable_unset: "binding",
   slice: "slice",

@@ -18,10 +18,7 @@ export interface TestOptions extends Omit<ExposeTestOptions, "open"> {
 }
 
 function missingMetadata({ domain, metadata }: Contract): Issue[] {
-  const recommended = [["domain", domain], ["metadata.layer", metadata.layer], [
-    "metadata.tags",
-    metadata.tags,
-  ]] as const;
+  const recommended = Object.entries({ domain, "metadata.layer": metadata.layer, "metadata.tags": metadata.tags });
   return recommended.filter(([, value]) => value === undefined).map(([path]) => ({
     severity: "info",
     category: "metadata",

@@ -4,7 +4,7 @@ import { counted } from "../base/words.ts";
 import { succeeded } from "../build/apply.ts";
 import { type Issue, weightOf } from "../quality/results.ts";
 import type { ProductState } from "../watch/cycle.ts";
-import { type Cycle, nameOf, rulesOf } from "../watch/loop.ts";
+import { type Cycle, nameOf, rulesOf, testedSections } from "../watch/loop.ts";
 import { diagnosticJson, diagnosticText } from "./diagnostics.ts";
 import { aligned, formatSeconds, mark, type Style } from "./style.ts";
 
@@ -19,9 +19,9 @@ function asDiagnostic({ severity, category, message, where, hint }: Issue): Diag
   };
 }
 
-function diagnosticsOf({ diagnostics, steps, test }: ProductState): Diagnostic[] {
-  const exposes = [...steps.flatMap(({ tests }) => tests), ...test?.exposes ?? []];
-  const issues = [...test?.issues ?? [], ...exposes.flatMap(({ issues }) => issues)].map(asDiagnostic);
+function diagnosticsOf(state: ProductState): Diagnostic[] {
+  const { diagnostics, steps, test } = state;
+  const issues = [...test?.issues ?? [], ...testedSections(state).flatMap(({ issues }) => issues)].map(asDiagnostic);
   return [...diagnostics, ...steps.flatMap((step) => step.diagnostics), ...issues].filter(({ severity }) =>
     severity !== "note"
   );

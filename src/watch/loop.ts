@@ -1,7 +1,7 @@
 import { isError } from "../base/diagnostic.ts";
 import { shown } from "../base/files.ts";
 import { succeeded } from "../build/apply.ts";
-import type { RuleResult } from "../quality/results.ts";
+import { type ExposeResult, type RuleResult, sectionsOf } from "../quality/results.ts";
 import { ChangeWatcher } from "./changes.ts";
 import { type ProductState, runCycle, type Verdicts, type WatchJob } from "./cycle.ts";
 import { WorkMemory } from "./memory.ts";
@@ -21,8 +21,12 @@ export interface Cycle extends Verdicts {
   seconds: number;
 }
 
-export function rulesOf({ test, steps }: ProductState): RuleResult[] {
-  return [...steps.flatMap(({ tests }) => tests), ...test?.exposes ?? []].flatMap(({ rules }) => rules);
+export function testedSections({ test, steps }: ProductState): ExposeResult[] {
+  return [...steps.flatMap(({ tests }) => tests), ...test ? sectionsOf(test) : []];
+}
+
+export function rulesOf(state: ProductState): RuleResult[] {
+  return testedSections(state).flatMap(({ rules }) => rules);
 }
 
 export function nameOf({ id, file }: ProductState): string {

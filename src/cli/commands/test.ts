@@ -14,7 +14,7 @@ import { testText } from "../../report/test_text.ts";
 import { selectContracts } from "../../workspace/selection.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { command, type FlagValues } from "../command.ts";
-import { choice, envFlag, memoryLimitFlag, repeated, text, toggle } from "../flags.ts";
+import { choice, envFlag, memoryLimitFlag, repeated, text, toggle, watchFlag } from "../flags.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { jsonText, notify, print, printJson, safeText, style } from "../output.ts";
 import { shedUnneeded } from "../permissions.ts";
@@ -36,6 +36,7 @@ const FLAGS = {
   datasource: text("NAME", "For Soda: the data source to scan; a local binding needs none"),
   "soda-config": text("FILE", "For Soda: the configuration that defines the data source"),
   "memory-limit": memoryLimitFlag,
+  watch: watchFlag,
 };
 type Flags = FlagValues<typeof FLAGS>;
 
@@ -49,6 +50,10 @@ function checkFlags(flags: Flags): void {
   if (flags["no-data"]) refuse([...needData], "cannot be used with --no-data");
   if (flags.engine === "soda") refuse([...needData, "no-data"], "cannot be used with --engine soda");
   else refuse(["datasource", "soda-config"], "needs --engine soda");
+  if (flags.watch) {
+    refuse(["update-baseline", "failed-rows", "check-drift", "output-file", "engine"], "cannot be used with --watch");
+    if (flags.output !== "text" && flags.output !== "json") refuse(["output"], "must be text or json with --watch");
+  }
   if (flags.where?.trim() === "") refuse(["where"], "needs a predicate");
   if (flags["failed-rows"] === "") refuse(["failed-rows"], "needs a folder");
   if (flags["soda-config"] && !stat(flags["soda-config"])) refuse(["soda-config"], "names a file that is not there");
@@ -108,11 +113,17 @@ export default command({
 
   async run(flags, args) {
     checkFlags(flags);
+    if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
+    const test = { noData: flags["no-data"], scan: flags.scan, where: flags.where, exposes: flags.expose };
     const workspace = openWorkspace({ env: flags.env });
     const files = await selectContracts(workspace, args, flags.all);
     await checkExposes(workspace, files, flags.expose);
+    if (flags.watch) {
+      const { all, env, strict, output } = flags;
+      const { watchForever } = await import("../watching.ts");
+      return await watchForever({ args, all, workspace: { env }, test, strict, asJson: output === "json" });
+    }
     shedUnneeded(flags.engine === "soda" ? ["run"] : flags["no-data"] ? [] : await needsToTest(workspace, files));
-    if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
 
     const sodaModule = flags.engine === "soda" ? await import("../../quality/soda/test_with_soda.ts") : undefined;
     const soda = sodaModule &&
@@ -121,10 +132,7 @@ export default command({
     for (const file of files) {
       using _ = showProgress("Testing");
       const result = await testProduct(workspace, file, {
-        noData: flags["no-data"],
-        scan: flags.scan,
-        where: flags.where,
-        exposes: flags.expose,
+        ...test,
         updateBaseline: flags["update-baseline"],
         failedRows: flags["failed-rows"] && resolve(flags["failed-rows"]),
         engine: soda,

@@ -1,10 +1,10 @@
 import { usageError } from "../../base/diagnostic.ts";
 import { VERSIONS } from "../../contract/versions.ts";
-import { validateContracts } from "../../quality/validate.ts";
+import { validateContracts, type Validation } from "../../quality/validate.ts";
 import { isAccepted, validationJson, validationText } from "../../report/validation.ts";
 import { selectContracts } from "../../workspace/selection.ts";
 import { command } from "../command.ts";
-import { choice, envFlag, hidden, parsed, text, toggle } from "../flags.ts";
+import { choice, envFlag, parsed, toggle, watchFlag } from "../flags.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { print, printJson, style } from "../output.ts";
 import { keepOnly } from "../permissions.ts";
@@ -26,6 +26,12 @@ function versionBound(bare: ">=" | "<=") {
   };
 }
 
+function refuseOutside(validations: Validation[], code: string, limit?: ReturnType<ReturnType<typeof versionBound>>) {
+  const outside = limit && validations.find(({ product }) => product && !limit.admits(product.version))?.product;
+  if (!outside) return;
+  throw usageError(code, `${outside.contract.id} is of version ${outside.version}, outside the bound ${limit.bound}`);
+}
+
 export default command({
   brief: "Check contracts without reading their data",
   details: "With no argument, checks every product in the workspace.",
@@ -42,8 +48,7 @@ export default command({
     "list-versions": toggle("List the supported versions"),
     verbose: toggle("Show notes too"),
     quiet: toggle("Print only what fails"),
-    offline: hidden(toggle("Has no effect: nothing is ever downloaded")),
-    "cache-dir": hidden(text("DIR", "Has no effect: schemas are built in")),
+    watch: watchFlag,
   },
   aliases: { v: "verbose", q: "quiet" },
   may: ["write"],
@@ -57,22 +62,15 @@ export default command({
       form === "json" ? printJson({ available_versions: VERSIONS }) : print(VERSIONS.join("\n"));
       return true;
     }
-    const workspace = openWorkspace({ env: flags.env, schemaVersion: flags["schema-version"] });
-    const validations = await validateContracts(workspace, await selectContracts(workspace, args, true));
-    for (
-      const [code, limit] of [["version_below_minimum", flags["min-version"]], [
-        "version_above_maximum",
-        flags["max-version"],
-      ]] as const
-    ) {
-      const outside = limit && validations.find(({ product }) => product && !limit.admits(product.version))?.product;
-      if (outside) {
-        throw usageError(
-          code,
-          `${outside.contract.id} is of version ${outside.version}, outside the bound ${limit.bound}`,
-        );
-      }
+    const options = { env: flags.env, schemaVersion: flags["schema-version"] };
+    if (flags.watch) {
+      const { watchForever } = await import("../watching.ts");
+      return await watchForever({ args, all: true, workspace: options, strict: flags.strict, asJson: form === "json" });
     }
+    const workspace = openWorkspace(options);
+    const validations = await validateContracts(workspace, await selectContracts(workspace, args, true));
+    refuseOutside(validations, "version_below_minimum", flags["min-version"]);
+    refuseOutside(validations, "version_above_maximum", flags["max-version"]);
     if (form === "github") {
       const { validationGithub } = await import("../../report/github.ts");
       const { printForGithub } = await import("../github_output.ts");

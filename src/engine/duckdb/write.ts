@@ -12,12 +12,25 @@ interface Copy {
 }
 
 const ALL_EMPTY = "fluid: every cell is empty text";
+const FINE_INTERVAL = "fluid: an interval has microseconds";
+/** By the error that the SQL raises: what the format cannot hold, and what to do. */
+const UNWRITABLE: Record<string, [cause: string, hint: string]> = {
+  [ALL_EMPTY]: [
+    "in CSV, a row in which every cell is empty text cannot be told from a row of nulls",
+    "Write Parquet or JSON.",
+  ],
+  [FINE_INTERVAL]: ["Parquet keeps intervals only to the millisecond", "Write the interval as a number of seconds."],
+};
 /** Cells are quoted here, as DuckDB leaves padded text bare and a reader would trim it. */
 const VERBATIM = "FORMAT csv, QUOTE '', ESCAPE ''";
 
 function asParquet(columns: TableColumn[], metadata: Record<string, string>): Copy {
   // Parquet has no 128-bit integer, and DuckDB would round one to a double.
   const list = columns.map(({ name, type }) => {
+    if (type === "INTERVAL") {
+      const value = quoted(name);
+      return `CASE WHEN microsecond(${value}) % 1000 <> 0 THEN error('${FINE_INTERVAL}') ELSE ${value} END AS ${value}`;
+    }
     const exact = type.replace(
       /"(?:[^"]|"")*"|\bU?HUGEINT\b/g,
       (word) => word.startsWith('"') ? word : "DECIMAL(38,0)",
@@ -100,11 +113,9 @@ export async function writeDraft(
   const copy = (select: string) =>
     db.run(`COPY (${select}) TO ${literal(draft.path)} (${options}, USE_TMP_FILE false)`);
   db.onFailure((message) => {
-    if (!message.includes(ALL_EMPTY)) return Promise.resolve(false);
-    const cause = "in CSV, a row in which every cell is empty text cannot be told from a row of nulls";
-    throw failure("data_unwritable", `Cannot write ${shown(draft.target)}: ${cause}`, {
-      hint: "Write Parquet or JSON.",
-    });
+    const [, [cause, hint] = []] = Object.entries(UNWRITABLE).find(([mark]) => message.includes(mark)) ?? [];
+    if (!cause) return Promise.resolve(false);
+    throw failure("data_unwritable", `Cannot write ${shown(draft.target)}: ${cause}`, { hint });
   });
   try {
     const rows = await copy(`SELECT ${list.join(", ")} FROM ${relation.sql}`);

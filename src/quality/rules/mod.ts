@@ -12,6 +12,7 @@ import {
 } from "../rule.ts";
 import { accuracy } from "./accuracy.ts";
 import { anomalyDetection } from "./anomaly_detection.ts";
+import { defaultSlis } from "./default_slis.ts";
 import { columnQuality } from "./column_quality.ts";
 import { completeness } from "./completeness.ts";
 import { driftDetection } from "./drift_detection.ts";
@@ -42,6 +43,7 @@ export const RULE_SOURCES: Record<string, RuleSource> = {
   validationRules,
   qos,
   "schema[].quality": columnQuality,
+  "observability.defaultSLIs": defaultSlis,
 };
 
 function dqRules(target: ProductExpose): Rule[] {
