@@ -1,6 +1,6 @@
 import { type Diagnostic, failure, isError, usageError } from "../../base/diagnostic.ts";
 import { type ApplyObserver, applyPlan, succeeded } from "../../build/apply.ts";
-import { makePlan, needsOfPlan, type Plan } from "../../build/plan.ts";
+import { makePlan, needsOfPlan, type Plan, type PlanOptions } from "../../build/plan.ts";
 import { recordApply } from "../../build/records.ts";
 import type { SavedPlan } from "../../build/saved_plan.ts";
 import { limitMemory } from "../../engine/duckdb/memory.ts";
@@ -10,7 +10,7 @@ import { planListing } from "../../report/plan_text.ts";
 import { showProgress } from "../../report/progress.ts";
 import { selectContracts } from "../../workspace/selection.ts";
 import { command } from "../command.ts";
-import { hidden, memoryLimitFlag, toggle } from "../flags.ts";
+import { allowWritesFlag, hidden, memoryLimitFlag, toggle, watchFlag } from "../flags.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { notify, notifyAll, print, printJson, style } from "../output.ts";
 import { shedUnneeded } from "../permissions.ts";
@@ -79,6 +79,8 @@ export default command({
     "dry-run": toggle("Show the actions and change nothing"),
     yes: toggle("Accepted for scripts; apply never prompts"),
     "memory-limit": memoryLimitFlag,
+    watch: watchFlag,
+    "allow-writes": allowWritesFlag,
     "no-verify-plan-binding": hidden(toggle("Apply a saved plan even if it was edited")),
   },
   aliases: { y: "yes" },
@@ -97,16 +99,10 @@ export default command({
         throw usageError("usage", "A saved plan names its own products: pass --all or --upstream to fluid plan");
       }
     }
-    const workspace = openWorkspace({ env: saved ? saved.env : flags.env });
-    for (const loaded of saved?.contracts ?? []) workspace.substitute(loaded);
-    const files = saved?.chosen ?? await selectContracts(workspace, args, flags.all);
-    const { products, errors, invalidFiles } = await loadProducts(workspace, files);
-    notifyAll(errors);
-    checkProvider(products, flags.provider);
-
-    const mode = saved?.mode ?? flags.mode ?? "amend";
-    const plan = await makePlan(workspace, products, {
-      mode,
+    if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
+    const asJson = flags.format === "json";
+    const options: PlanOptions = {
+      mode: saved?.mode ?? flags.mode ?? "amend",
       buildId: flags["build-id"] ?? saved?.buildId,
       upstream: saved ? saved.contracts.length > saved.chosen.length : flags.upstream,
       force: flags.force || saved?.force,
@@ -114,13 +110,24 @@ export default command({
       strict: flags.strict,
       allowDataLoss: flags["allow-data-loss"],
       failFast: flags["fail-fast"],
-      invalidFiles,
-    });
-    shedUnneeded(needsOfPlan(plan));
-    if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
+    };
+    if (flags.watch) {
+      if (saved || isDryRun) throw usageError("usage", "--watch cannot be used with a saved plan or a dry run");
+      const { all, env, strict, "allow-writes": allowWrites } = flags;
+      const { watchForever } = await import("../watching.ts");
+      return await watchForever({ args, all, workspace: { env }, apply: options, strict, allowWrites, asJson });
+    }
+    const workspace = openWorkspace({ env: saved ? saved.env : flags.env });
+    for (const loaded of saved?.contracts ?? []) workspace.substitute(loaded);
+    const files = saved?.chosen ?? await selectContracts(workspace, args, flags.all);
+    const { products, errors, invalidFiles } = await loadProducts(workspace, files);
+    notifyAll(errors);
+    checkProvider(products, flags.provider);
 
-    const asJson = flags.format === "json";
-    if (isDryRun || mode === "dry-run") return await showOnly(plan, errors, asJson);
+    const plan = await makePlan(workspace, products, { ...options, invalidFiles });
+    shedUnneeded(needsOfPlan(plan));
+
+    if (isDryRun || options.mode === "dry-run") return await showOnly(plan, errors, asJson);
     const results = await applyPlan(plan, printingObserver(asJson));
     notifyAll(await recordApply(plan, results, startedAt));
     const ok = errors.length === 0 && results.every(succeeded);
