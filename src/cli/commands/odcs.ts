@@ -1,9 +1,7 @@
 import { basename, dirname, extname, resolve } from "pathe";
 import { failure, FluidError, isError, usageError } from "../../base/diagnostic.ts";
 import { realPath, shown, stat, writeText } from "../../base/files.ts";
-import { exportOdcs } from "../../catalog/odcs/export.ts";
 import type { Loss } from "../../catalog/odcs/standard.ts";
-import { exactYaml } from "../../catalog/yaml_text.ts";
 import { loadContract } from "../../contract/load.ts";
 import { parseDocument } from "../../contract/parse.ts";
 import { exactJson } from "../../contract/to_json.ts";
@@ -30,7 +28,8 @@ function outputOf(source: string, stem: string, { output, format }: OutputFlags)
   return path;
 }
 
-function textOf(document: object, path: string, { format }: OutputFlags): string {
+async function textOf(document: object, path: string, { format }: OutputFlags): Promise<string> {
+  const { exactYaml } = await import("../../catalog/yaml_text.ts");
   return (format ?? extname(path).slice(1)) === "json" ? `${exactJson(document)}\n` : exactYaml(document);
 }
 
@@ -62,9 +61,10 @@ const exportCommand = command({
     const [file, ...others] = await selectContracts(workspace, args);
     if (others.length > 0) throw usageError("usage", `${args[0]} holds several contracts: name one`);
     const options = { exposeId: flags["expose-id"], noQuality: flags["no-quality"], noSla: flags["no-sla"] };
+    const { exportOdcs } = await import("../../catalog/odcs/export.ts");
     const { odcs, losses } = exportOdcs(await validProduct(workspace, file), options);
     const path = outputOf(file, "odcs", flags);
-    deliver(textOf(odcs, path, flags), path, losses, flags);
+    deliver(await textOf(odcs, path, flags), path, losses, flags);
     return true;
   },
 });
@@ -93,7 +93,7 @@ const importCommand = command({
     }
     const folders = { from: dirname(file), to: dirname(path) };
     const { contract, losses } = importOdcs(readOdcs(file), { folders, server: flags.server });
-    const text = textOf(contract, path, flags);
+    const text = await textOf(contract, path, flags);
     const { diagnostics } = await loadContract(path, { read: () => parseDocument({ path, text }) });
     if (diagnostics.some(isError)) throw new FluidError(diagnostics.filter(isError));
     deliver(text, path, losses, flags);

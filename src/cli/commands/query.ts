@@ -3,9 +3,7 @@ import { failure, usageError } from "../../base/diagnostic.ts";
 import { Draft, fileFailure, realPath, stat } from "../../base/files.ts";
 import { wouldMatch } from "../../base/glob.ts";
 import { counted } from "../../base/words.ts";
-import { findProduct, type OpenQuery, openQuery } from "../../catalog/query/open_query.ts";
-import { writeParquet } from "../../catalog/query/parquet.ts";
-import { gathered, rowsOf } from "../../catalog/query/rows.ts";
+import type { OpenQuery } from "../../catalog/query/open_query.ts";
 import { exposesOf, type Product } from "../../contract/model.ts";
 import { localBinding } from "../../engine/duckdb/local_binding.ts";
 import { limitMemory } from "../../engine/duckdb/memory.ts";
@@ -52,28 +50,28 @@ function refuseToReplaceProduct(product: Product, output: string): void {
 }
 
 async function* chunksOf(query: OpenQuery, flags: Flags): AsyncGenerator<string | Uint8Array> {
+  const { gathered, rowsOf } = await import("../../catalog/query/rows.ts");
   const rows = (limit?: number) => rowsOf(query, limit);
   const format = formatOf(flags);
   if (format === "json") return yield* jsonChunks(rows(flags.limit));
-  if (format === "parquet") return yield* Deno.openSync((await writeParquet(query, flags.limit)).path).readable;
+  if (format === "parquet") {
+    const { writeParquet } = await import("../../catalog/query/parquet.ts");
+    return yield* Deno.openSync((await writeParquet(query, flags.limit)).path).readable;
+  }
   if (format === "csv") {
     let formulas = 0;
     yield* csvChunks(rows(flags.limit), flags.verbatim ? undefined : () => formulas++);
     if (formulas > 0) {
-      notify(
-        `Put a ' before ${
-          counted(formulas, "value")
-        } that a spreadsheet would run. To keep them as they are: --verbatim`,
-      );
+      const values = counted(formulas, "value");
+      notify(`Put a ' before ${values} that a spreadsheet would run. To keep them as they are: --verbatim`);
     }
     return;
   }
   const { limit = TABLE_ROWS } = flags;
   const result = await gathered(rows(limit + 1));
   const hasMore = result.rows.splice(limit).length > 0;
-  yield `${
-    withoutControls(tableText(result, hasMore, flags.output ? styleFor({ isTerminal: () => false }) : style))
-  }\n`;
+  const table = tableText(result, hasMore, flags.output ? styleFor({ isTerminal: () => false }) : style);
+  yield `${withoutControls(table)}\n`;
 }
 
 async function writeAll(
@@ -124,6 +122,7 @@ export default command({
 
   async run(flags, [name, sql]) {
     formatOf(flags);
+    const { findProduct, openQuery } = await import("../../catalog/query/open_query.ts");
     const product = await findProduct(openWorkspace({ env: flags.env }), name);
     shedUnneeded(needsOf(exposesOf(product)));
     if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
