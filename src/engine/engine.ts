@@ -36,6 +36,8 @@ export interface Relation {
 /** One expose's data, open for reading. */
 export interface Table extends Relation, AsyncDisposable {
   dialect: Dialect;
+  /** Keys whose repeated values `measure` came across, each with a relation of those values. It saves a search. */
+  repeatedKeys?: Relation[];
   /** Answers a whole batch in the cheapest exact way. A measure that fails gets an error and spares the rest. */
   measure(measures: Measure[]): Promise<Answer[]>;
   /** Runs a SELECT of ours, written in `dialect`. A refusal by the engine is a `FluidError` of code `sql_error`. */

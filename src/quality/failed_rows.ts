@@ -45,8 +45,9 @@ function breakersSql({ table, slice }: Subject, { where, repeats }: Breakers): {
   }
   const names = repeats.map((column) => dialect.identifier(column.name));
   const keys = names.map((_, index) => `fluid_key_${index}`);
-  const repeated = `SELECT ${names.map((name, index) => `${name} AS ${keys[index]}`).join(", ")} FROM ${table.sql}
-    GROUP BY ${names.join(", ")} HAVING count(*) > 1`;
+  const known = table.repeatedKeys?.find(({ columns }) => JSON.stringify(columns) === JSON.stringify(repeats));
+  const repeated = `SELECT ${names.map((name, index) => `${name} AS ${keys[index]}`).join(", ")}
+    FROM ${known?.sql ?? `${table.sql} GROUP BY ${names.join(", ")} HAVING count(*) > 1`}`;
   // In some engines NaN does not equal itself, though it groups with itself.
   const matches = names.map((name, index) =>
     repeats[index].family === "float"

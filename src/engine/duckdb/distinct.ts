@@ -12,11 +12,15 @@ export type DistinctMeasure = Extract<Measure, { of: "distinct" }>;
 /** Past this many repeated values, comparing them costs about as much as DuckDB's own count. */
 const MAX_REPEATED = 2_000_000;
 
+let tables = 0;
+
 /** Counts the distinct values of one key. Its answers are undefined where too many repeat for hashing to pay. */
 export class HashedKey {
   readonly #names: string;
   readonly #hash: string;
   readonly #condition: string;
+  /** After a count that found some: a table of the values that repeat. */
+  repeatedKeys?: string;
 
   constructor(
     private readonly db: Session,
@@ -76,9 +80,9 @@ export class HashedKey {
     }
     appender.closeSync();
     const suspects = `FROM ${this.table.sql} WHERE ${this.#condition} AND ${this.#hash} IN (FROM fluid_repeated)`;
-    const { rows } = await this.db.query(
-      `SELECT sum(copies - 1) FROM (SELECT count(*) AS copies ${suspects} GROUP BY ${this.#names})`,
-    );
-    return Number(rows[0][0]);
+    this.repeatedKeys = `fluid_repeated_keys_${++tables}`;
+    await this.db.run(`CREATE TEMP TABLE ${this.repeatedKeys} AS
+      SELECT ${this.#names}, count(*) AS fluid_copies ${suspects} GROUP BY ${this.#names} HAVING fluid_copies > 1`);
+    return Number((await this.db.query(`SELECT sum(fluid_copies - 1) FROM ${this.repeatedKeys}`)).rows[0][0]);
   }
 }

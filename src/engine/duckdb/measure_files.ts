@@ -3,7 +3,7 @@ import { stat } from "../../base/files.ts";
 import { measureByQuery, measureSql, predicateSql } from "../measure_sql.ts";
 import type { Answer, Measure } from "../measures.ts";
 import { duckdbDialect } from "./dialect.ts";
-import { HashedKey } from "./distinct.ts";
+import { type DistinctMeasure, HashedKey } from "./distinct.ts";
 import { answerFromFooters } from "./footers.ts";
 import { HashSink } from "./hash_sink.ts";
 import { hashBudget } from "./memory.ts";
@@ -47,7 +47,7 @@ async function scan(table: FileTable, measures: Measure[], rows: number, answers
   using sinks = new DisposableStack();
   const hashed = [...keys.values()].map((same) => ({
     same,
-    key: new HashedKey(table.db, table, same[0] as Measure & { of: "distinct" }),
+    key: new HashedKey(table.db, table, same[0] as DistinctMeasure),
     sink: sinks.use(new HashSink(table.db, rows, rows > capacity ? 0 : capacity)),
   }));
   const sqlOf = (measure: Measure) => {
@@ -60,6 +60,8 @@ async function scan(table: FileTable, measures: Measure[], rows: number, answers
     const values = answers.get(same[0])!;
     if ("error" in values) continue;
     const count = await key.countFrom(sink, Number(values.value));
+    const { columns, where } = same[0] as DistinctMeasure;
+    if (key.repeatedKeys && !where) table.repeatedKeys.push({ columns, sql: key.repeatedKeys });
     const answer: Answer = count === undefined
       ? (await measureByQuery(table, [same[0]]))[0]
       : { value: String(count), source: "scan" };

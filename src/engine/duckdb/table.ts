@@ -10,6 +10,7 @@ export class FileTable implements Table {
   readonly dialect = duckdbDialect;
   readonly sql: string;
   readonly columns: TableColumn[];
+  readonly repeatedKeys: Relation[] = [];
 
   constructor(readonly db: Session, relation: Relation, readonly source: FileSource, readonly scan = false) {
     this.sql = relation.sql;
