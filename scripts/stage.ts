@@ -65,6 +65,17 @@ const prefixedBuiltins: Plugin = {
   },
 };
 
+/** A text import of a `browser/main.ts` gives that program, bundled for a web page. */
+const browserScripts: Plugin = {
+  name: "browser-scripts",
+  setup({ onLoad }) {
+    onLoad({ filter: /[/\\]browser[/\\]main\.ts$/ }, async ({ path }) => {
+      const { outputFiles } = await build({ entryPoints: [path], bundle: true, minify: true, write: false });
+      return { contents: outputFiles[0].text, loader: "text" };
+    });
+  },
+};
+
 export async function bundle(folder: string): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
   const source = filesUnder(join(ROOT, "src")).filter((file) => !file.endsWith("_test.ts"));
@@ -79,7 +90,7 @@ export async function bundle(folder: string): Promise<void> {
     mainFields: ["module", "main"],
     target: "esnext",
     minify: true,
-    plugins: [addonBesideProgram, patheWithoutProcess, prefixedBuiltins],
+    plugins: [addonBesideProgram, patheWithoutProcess, prefixedBuiltins, browserScripts],
     define: { FLUID_BUILD: JSON.stringify(hashFiles([...source, join(ROOT, "deno.lock")])) },
     // Importing any of Node's modules costs about 10 ms, so CommonJS packages get them only when they ask.
     banner: {

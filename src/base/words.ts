@@ -23,9 +23,14 @@ export function suggestChoice(word: string, choices: readonly string[]): string 
   return didYouMean(word, choices) ?? `Choose from: ${listed}.`;
 }
 
-/** `counted(1200, "row")` is `1,200 rows`. It avoids `Intl`, which is slow to start. */
+/** `figure(1200)` is `1,200`. It avoids `Intl`, which is slow to start. */
+export function figure(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** `counted(1200, "row")` is `1,200 rows`. */
 export function counted(count: number, noun: string): string {
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Column, view and input names match in any letter case, as they do in SQL. */

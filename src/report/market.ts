@@ -86,7 +86,7 @@ export function sourceJson({ name, type, location, enabled, products, error }: S
   return { name, type, location, enabled, products: products ?? null, error: error ?? null };
 }
 
-export function statsJson(offers: Offer[]) {
+export function statsJson(offers: Listing[]) {
   const countBy = (key: "domain" | "layer" | "status") =>
     Object.fromEntries(
       [...Map.groupBy(offers, (offer) => offer[key] ?? "none")].map(([name, all]) => [name, all.length]),

@@ -1,7 +1,7 @@
 import { counted } from "../base/words.ts";
 import type { ExposeStory, Link, RuleStory, Story } from "../catalog/story.ts";
 import { offerJson, oneLine, scoreText, titleOf } from "./market.ts";
-import { aligned, mark, type Style } from "./style.ts";
+import { aligned, mark, type Status, type Style } from "./style.ts";
 
 const AGE_UNITS: [string, number][] = [["day", 86_400], ["hour", 3600], ["minute", 60]];
 
@@ -40,11 +40,15 @@ export function agentsText({ agents }: Pick<ExposeStory, "agents">): string {
   ], "; ");
 }
 
-function ruleRow({ id, severity, asks, passed, finding, checkedAt }: RuleStory, style: Style): string[] {
+export function ruleStatus({ passed, severity }: RuleStory): Status {
   const failure = severity === "info" ? "info" : severity.startsWith("warn") ? "warning" : "error";
+  return passed === undefined ? "skipped" : passed ? "passed" : failure;
+}
+
+function ruleRow({ id, severity, asks, passed, finding, checkedAt }: RuleStory, style: Style): string[] {
   const verdict = passed === undefined ? "not run" : `${passed ? "passed" : "failed"} ${ageOf(checkedAt!)}`;
   return [
-    `${mark(passed === undefined ? "skipped" : passed ? "passed" : failure, style)} ${oneLine(id)}`,
+    `${mark(ruleStatus({ id, severity, passed }), style)} ${oneLine(id)}`,
     oneLine(asks ?? ""),
     severity,
     joined([verdict, !passed && finding], ": "),

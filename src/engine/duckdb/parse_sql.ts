@@ -39,6 +39,11 @@ export interface ParsedSelect {
   varies?: string;
 }
 
+/** DuckDB matches names without regard to the case of ASCII letters, and of no others. */
+export function fold(name: string): string {
+  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
 /** Visits every node, with the names of the CTEs that are in scope there. */
 export function walkSql(
   node: unknown,
@@ -50,9 +55,9 @@ export function walkSql(
   const { cte_map, ...children } = node as SqlNode;
   for (const { key, value } of cte_map?.map ?? []) {
     walkSql(value, visit, ctes);
-    ctes = new Set([...ctes, key.toLowerCase()]);
+    ctes = new Set([...ctes, fold(key)]);
   }
-  if (children.type === "RECURSIVE_CTE_NODE") ctes = new Set([...ctes, children.cte_name.toLowerCase()]);
+  if (children.type === "RECURSIVE_CTE_NODE") ctes = new Set([...ctes, fold(children.cte_name)]);
   visit(node, ctes);
   for (const child of Object.values(children)) walkSql(child, visit, ctes);
 }
@@ -94,8 +99,8 @@ export async function parseSelect(db: Session, sql: string, where: () => Details
     }
     if (node.type === "BASE_TABLE") {
       const name = node.table_name.toLowerCase();
-      if (FILE_NAME.test(name) && !ctes.has(name)) select.files.push(tableMention(node));
-      if (node.schema_name || !ctes.has(name)) select.tables.add(name);
+      if (FILE_NAME.test(name) && !ctes.has(fold(node.table_name))) select.files.push(tableMention(node));
+      if (node.schema_name || !ctes.has(fold(node.table_name))) select.tables.add(name);
     } else if (node.type === "TABLE_FUNCTION") {
       const name = node.function.function_name.toLowerCase();
       if (FILE_FUNCTIONS.test(name)) {
