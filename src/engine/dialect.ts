@@ -8,7 +8,10 @@ export interface Dialect {
   text(text: string): string;
   /** A number in plain decimal notation, typed so that comparing it with the column is exact. */
   number(digits: string, column: TableColumn): string;
-  asText(value: string): string;
+  /** With `column`, which has the value's type, a float keeps every digit. */
+  asText(value: string, column?: TableColumn): string;
+  /** The name that an unquoted one stands for, if the engine tells them apart by letter case. */
+  fold?(name: string): string;
   isNaN(value: string): string;
   /** Seconds since 1970, with their fraction. A value without a zone counts as UTC. */
   epochSeconds(value: string, column: TableColumn): string;
