@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { assert, BUILD, EXECUTABLE, ROOT, Sandbox } from "./harness.ts";
 
@@ -28,7 +28,35 @@ Deno.test("the file works alone, with no network and an empty HOME, and mends it
   const unpacked = join(cache, readdirSync(cache)[0]);
   Deno.removeSync(join(unpacked, "duckdb.node"));
   assert.match((await fluid("apply", "--all", ...BUILD)).text, /2 built/);
+  Deno.truncateSync(join(unpacked, "main.js"), 10);
   assert.match((await fluid("test", "--all")).text, /5\/5 passed/);
+  assert.equal(readdirSync(cache).length, 1);
+});
+
+Deno.test("unpacking removes versions that are neither running nor lately used, and nothing else", async () => {
+  using box = new Sandbox({ "cache/notes/keep.txt": "" });
+  const lastWeek = new Date(Date.now() - 7 * 86_400_000);
+  for (const name of ["idle", "recent", "running", "killed.abcdef"]) {
+    box.write(`cache/${name}/fluid-last-used`, "");
+    if (name !== "killed.abcdef") Deno.copyFileSync("/bin/sh", box.path(`cache/${name}/deno`));
+    if (name !== "recent") Deno.utimeSync(box.path(`cache/${name}/fluid-last-used`), lastWeek, lastWeek);
+  }
+  const args = ["-c", "read line", box.path("cache/running/main.js")];
+  const older = new Deno.Command(box.path("cache/running/deno"), { args, stdin: "piped" }).spawn();
+  await box.succeeds("--version", { env: { FLUID_CACHE_DIR: box.path("cache") } });
+  await older.stdin.close();
+  await older.status;
+  const others = readdirSync(box.path("cache")).filter((name) => !/^[0-9a-f]{16}$/.test(name));
+  assert.deepEqual(others.sort(), ["notes", "recent", "running"]);
+});
+
+Deno.test("a download that was cut short says so", async () => {
+  using box = new Sandbox();
+  Deno.copyFileSync(EXECUTABLE, box.path("fluid"));
+  Deno.truncateSync(box.path("fluid"), Math.round(statSync(EXECUTABLE).size / 50));
+  const { code, text } = await run(box.path("fluid"), ["--version"], { env: { HOME: box.home, TMPDIR: box.home } });
+  assert.equal(code, 1);
+  assert.match(text, /damaged or cut short/);
 });
 
 Deno.test("with nowhere to unpack, it names the variable to set", async () => {

@@ -3,8 +3,9 @@ import { failure, type FluidError } from "../../base/diagnostic.ts";
 import { secret } from "../../base/secrets.ts";
 import { named, sameName, suggestChoice } from "../../base/words.ts";
 import { parseType } from "../../contract/column_types.ts";
-import { columnsOf, type Expose, type ProductExpose } from "../../contract/model.ts";
+import { columnsOf, type Expose, type Product, type ProductExpose } from "../../contract/model.ts";
 import { at, type Key } from "../../contract/origins.ts";
+import { contractVariable } from "../../contract/variables.ts";
 
 export type MaskingRule =
   & { column: string }
@@ -59,7 +60,7 @@ function refuseOtherParams({ params = {}, strategy }: Entry, known: string[], re
   throw refuse(`${strategy} has no parameter '${other}'`, hint, "strategy");
 }
 
-function readRule(entry: Entry, refuse: Refuse): MaskingRule {
+function readRule(product: Product, entry: Entry, refuse: Refuse): MaskingRule {
   const { column, strategy } = entry;
   const params: Record<string, unknown> = entry.params ?? {};
   if (strategy === "k_anonymity") {
@@ -80,7 +81,7 @@ function readRule(entry: Entry, refuse: Refuse): MaskingRule {
   if (typeof variable !== "string" || !/^[A-Za-z_]\w*$/.test(variable)) {
     throw refuse(`${param} must be the name of a variable`, undefined, "strategy");
   }
-  const text = Deno.env.get(variable);
+  const text = contractVariable(product, variable);
   const key = text && decode(secret(text));
   if (key) return { column, strategy, key };
   const problem = text ? `${variable} must hold ${needs}` : `the variable ${variable} is not set`;
@@ -102,6 +103,6 @@ export function maskingRules({ product, expose }: ProductExpose): MaskingRule[] 
     if (declared && parseType(declared.type).family !== "text") {
       throw refuse(`masked values are text, but it is declared ${declared.type}`, "Declare it STRING.", "column");
     }
-    return readRule(entry, refuse);
+    return readRule(product, entry, refuse);
   });
 }

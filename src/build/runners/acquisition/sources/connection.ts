@@ -1,6 +1,7 @@
 import { failure } from "../../../../base/diagnostic.ts";
 import { shown } from "../../../../base/files.ts";
 import { secret } from "../../../../base/secrets.ts";
+import { contractVariable } from "../../../../contract/variables.ts";
 import type { Job } from "../job.ts";
 
 /** `source.connection`, which may hold any key. */
@@ -56,7 +57,7 @@ export function passwordOf(job: Job): () => string | undefined {
     throw failure("variable_refused", message, { ...where(), hint });
   }
   return () => {
-    const value = Deno.env.get(name);
+    const value = contractVariable(job.product, name);
     if (value !== undefined) return secret(value);
     throw failure("variable_unset", `The variable ${name} is not set`, {
       ...where(),

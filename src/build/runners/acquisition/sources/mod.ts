@@ -1,7 +1,8 @@
 // The kinds of source. These functions only plan: each loads its reader when it runs.
 import { basename } from "pathe";
-import { failure } from "../../../../base/diagnostic.ts";
+import { diagnosticsOf, failure, FluidError } from "../../../../base/diagnostic.ts";
 import { patternPath } from "../../../../base/glob.ts";
+import { parseOptions } from "../../../../engine/duckdb/read/options.ts";
 import { type FileFormat, formatOfName } from "../../../../engine/duckdb/read/source.ts";
 import { inputFiles, inputPattern } from "../../../../workspace/path_guard.ts";
 import type { Job } from "../job.ts";
@@ -26,6 +27,19 @@ function uriOf(job: Job, stream: string | undefined): string {
   const uri = setting(job, "uri") ?? stream;
   if (uri) return uri;
   throw invalidConnection(job, `A ${job.properties.source.kind} source needs connection.uri`);
+}
+
+/** Adds one option at a time, to find the one at fault. */
+function checkReaderOptions(job: Job): void {
+  const accepted: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(job.properties.source.reader?.options ?? {})) {
+    try {
+      parseOptions(Object.assign(accepted, { [key]: value }));
+    } catch (error) {
+      const where = job.where("source", "reader", "options", key);
+      throw new FluidError(diagnosticsOf(error).map((problem) => ({ ...problem, ...where })));
+    }
+  }
 }
 
 function otherReaderKeys({ properties: { source } }: Job): string[] {
@@ -138,6 +152,7 @@ const KINDS: Record<string, Planner> = { filesystem, http, sqlite, postgres };
 
 export const planSource: Planner = (job, stream, exposeId) => {
   const { kind } = job.properties.source;
+  if (kind === "filesystem" || kind === "http") checkReaderOptions(job);
   if (Object.hasOwn(KINDS, kind)) return KINDS[kind](job, stream, exposeId);
   throw failure("build_unsupported", `The source kind '${kind}' is not supported`, {
     ...job.where("source", "kind"),
