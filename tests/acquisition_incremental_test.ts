@@ -1,5 +1,16 @@
 import * as fc from "fast-check";
-import { acquiring, applied, boxWith, CONTRACT, incremental, KEY, OUTPUT, RELOAD, sorted } from "./acquisition.ts";
+import {
+  acquiring,
+  applied,
+  boxWith,
+  CONTRACT,
+  deadLetters,
+  incremental,
+  KEY,
+  OUTPUT,
+  RELOAD,
+  sorted,
+} from "./acquisition.ts";
 import { assert, BUILD } from "./harness.ts";
 
 const COLUMNS = { id: KEY, at: "INTEGER", note: "STRING" };
@@ -106,4 +117,32 @@ Deno.test("what could lose rows is refused", async () => {
     await box.fails(message, "apply", ...BUILD);
     assert.ok(!box.exists(OUTPUT));
   }
+});
+
+Deno.test("a late row is kept as a dead letter, whatever the gates, even if the export has only recent rows", async () => {
+  const quality = { onError: "route_to_dlq", gates: [{ rule: "unique", column: "id", severity: "error" }] };
+  for (const [mode, rest] of [["append", {}], ["append", { quality }], ["merge", { quality }]]) {
+    using box = boxWith(acquiring(COLUMNS, { source: incremental(mode), ...rest }), csv("1,4,a", "2,5,b"));
+    await applied(box);
+    box.write("in.csv", csv("3,4,late", "4,6,c"));
+    assert.match((await box.succeeds("apply", ...BUILD)).text, /1 row of 'in' arrived behind the cursor/);
+    assert.deepEqual(deadLetters(box).map(({ record }) => record), [{ id: 3, at: 4, note: "late" }]);
+  }
+});
+
+Deno.test("a rejected row is dead-lettered once, and again only if its letter is gone", async () => {
+  const quality = { onError: "route_to_dlq", gates: [{ rule: "range", column: "id", min: 0, severity: "error" }] };
+  const masking = [{ column: "note", strategy: "encrypt" }];
+  using box = boxWith(acquiring(COLUMNS, { source: incremental("append"), quality, masking }), csv("1,1,a", "-1,2,b"));
+  const ids = () => deadLetters(box).map(({ record }) => record.id).sort();
+  await applied(box);
+  assert.deepEqual(await applied(box, "--force"), [0, 1, 0, 1]);
+  assert.equal([...Deno.readDirSync(box.path(".fluid/dlq"))].length, 1);
+
+  box.write("in.csv", csv("1,1,a", "-1,2,b", "-1,2,b", "-2,3,c"));
+  await applied(box);
+  assert.deepEqual(ids(), [-1, -2]);
+  Deno.removeSync(box.path(".fluid/dlq"), { recursive: true });
+  await applied(box, "--force");
+  assert.deepEqual(ids(), [-1, -1, -2]);
 });

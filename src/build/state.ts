@@ -22,6 +22,10 @@ export function lockPath(product: Product): string {
   return join(product.folder, ".fluid/apply.lock");
 }
 
+export function buildFolder(product: Product, buildId: string): string {
+  return `${product.folder}/.fluid/runs/${product.contract.id}/${buildId}`;
+}
+
 /** One build's last successful fingerprint, and the records of its runs. */
 export class BuildHistory {
   readonly #folder: string;
@@ -30,7 +34,7 @@ export class BuildHistory {
   #settled?: BuildState;
 
   constructor(product: Product, buildId: string) {
-    this.#folder = `${product.folder}/.fluid/runs/${product.contract.id}/${buildId}`;
+    this.#folder = buildFolder(product, buildId);
     this.#stateFile = `${this.#folder}/state.json`;
   }
 

@@ -1,6 +1,5 @@
 // Gates that judge a run as a whole. Each returns what is wrong, if anything is.
 import { failure } from "../../../base/diagnostic.ts";
-import { readText, removeDrafts, stat, writeText } from "../../../base/files.ts";
 import { counted } from "../../../base/words.ts";
 import { isTemporal } from "../../../contract/column_types.ts";
 import { quoted } from "../../../engine/duckdb/dialect.ts";
@@ -9,6 +8,7 @@ import type { Relation } from "../../../engine/engine.ts";
 import type { Gate } from "./gates.ts";
 import type { Job, Stream } from "./job.ts";
 import { columnsOfGate } from "./row_gates.ts";
+import { StreamState } from "./stream_state.ts";
 
 export async function staleness(gate: Gate, db: Session, data: Relation): Promise<string | undefined> {
   const [column] = columnsOfGate(gate, data.columns);
@@ -65,29 +65,15 @@ export function countAnomaly(gate: Gate, count: number, history: number[]): stri
   return `${rows}, where earlier runs suggest ${Math.max(Math.ceil(low), 0)} to ${Math.floor(high)}`;
 }
 
-const FORMAT_VERSION = 1;
 const KEPT_COUNTS = 30;
 
-/** How many rows a stream's last published runs brought. A reload starts it afresh. */
-export class CountHistory {
-  readonly counts: number[] = [];
-  readonly #file: string;
-
-  constructor({ product, buildId, reloads }: Job, { output }: Stream) {
-    const name = `${output.target.expose.exposeId}.counts.json`;
-    this.#file = `${product.folder}/.fluid/runs/${product.contract.id}/${buildId}/${name}`;
-    if (reloads || !stat(this.#file)) return;
-    try {
-      const { format_version, counts } = JSON.parse(readText(this.#file));
-      if (format_version === FORMAT_VERSION) this.counts = counts.filter(Number.isFinite);
-    } catch {
-      // A damaged history is no history, which the run reports.
-    }
+/** How many rows a stream's last published runs brought. */
+export class CountHistory extends StreamState<number> {
+  constructor(job: Job, stream: Stream) {
+    super(job, stream, "counts", Number.isFinite);
   }
 
   add(count: number): void {
-    const counts = [...this.counts, count].slice(-KEPT_COUNTS);
-    removeDrafts(this.#file);
-    writeText(this.#file, JSON.stringify({ format_version: FORMAT_VERSION, counts }), { durable: false });
+    this.save([...this.items, count].slice(-KEPT_COUNTS));
   }
 }

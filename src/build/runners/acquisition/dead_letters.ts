@@ -1,13 +1,17 @@
 import { dirname, join, resolve } from "pathe";
 import { failure } from "../../../base/diagnostic.ts";
-import { Draft, fileFailure, makeFolder, removeDrafts } from "../../../base/files.ts";
-import { named } from "../../../base/words.ts";
+import { Draft, fileFailure, makeFolder, removeDrafts, stat } from "../../../base/files.ts";
+import { named, sameName } from "../../../base/words.ts";
 import { isPersonal, REDACTED } from "../../../contract/model.ts";
 import { literal, quoted } from "../../../engine/duckdb/dialect.ts";
 import { writeDraft } from "../../../engine/duckdb/write.ts";
 import { confine } from "../../../workspace/path_guard.ts";
+import { maskFor } from "../../masking/apply.ts";
 import type { Job, Stream } from "./job.ts";
-import { columnList, FATE, LEDGER, type Ledger, REASON } from "./ledger.ts";
+import { BEHIND_CURSOR, columnList, FATE, LEDGER, type Ledger, POSITION, REASON } from "./ledger.ts";
+import { StreamState } from "./stream_state.ts";
+
+const REJECTED = `${FATE} = 'rejected'`;
 
 /** The folder that holds a folder of rejected rows for each run, unless they are not to be kept. */
 export function deadLetterFolder({ product, properties, where }: Job): string | undefined {
@@ -32,24 +36,72 @@ export function clearAbandonedLetters(job: Job, stream: Stream, folder: string):
   removeDrafts(draftTarget(job, stream, folder));
 }
 
-/** Writes the rejected rows, masked as the output is and with other personal values left out. Returns the file. */
-export async function writeDeadLetters(job: Job, stream: Stream, ledger: Ledger, folder: string, runId: string) {
+/** SQL for a column as a dead letter shows it: a personal value that no mask hides is left out. */
+function redacted({ declared, masking }: Stream, name: string): string {
+  const isHidden = isPersonal(named(declared, name)) && !masking?.strategyOf(name);
+  return isHidden ? `CASE WHEN ${quoted(name)} IS NOT NULL THEN ${literal(REDACTED)} END` : quoted(name);
+}
+
+async function writeLetters(job: Job, stream: Stream, ledger: Ledger, condition: string, file: string, runId: string) {
   const { db, columns } = ledger;
-  const clear = await db.view(`SELECT ${columnList(columns)}, ${REASON} FROM ${LEDGER} WHERE ${FATE} = 'rejected'`);
+  const clear = await db.view(`SELECT ${columnList(columns)}, ${REASON} FROM ${LEDGER} WHERE ${condition}`);
   const rejected = await stream.masking?.apply(db, clear) ?? clear;
-  const fields = columns.map(({ name }) => {
-    const isHidden = isPersonal(named(stream.declared, name)) && !stream.masking?.strategyOf(name);
-    const value = isHidden ? `CASE WHEN ${quoted(name)} IS NOT NULL THEN ${literal(REDACTED)} END` : quoted(name);
-    return `${literal(name)}: ${value}`;
-  });
+  const fields = columns.map(({ name }) => `${literal(name)}: ${redacted(stream, name)}`);
   const letters = await db.view(`
-    SELECT ['quality_gate'] AS hook_trace, ${REASON} AS reason, {${fields.join(", ")}} AS record,
-      ${literal(runId)} AS run_id, ${literal(stream.name)} AS stream, '${new Date().toISOString()}' AS "timestamp"
+    SELECT [if(${REASON} = ${literal(BEHIND_CURSOR)}, 'cursor', 'quality_gate')] AS hook_trace, ${REASON} AS reason,
+      {${fields.join(", ")}} AS record, ${literal(runId)} AS run_id, ${literal(stream.name)} AS stream,
+      '${new Date().toISOString()}' AS "timestamp"
     FROM ${rejected.sql}`);
-  using draft = new Draft(draftTarget(job, stream, folder));
+  using draft = new Draft(draftTarget(job, stream, dirname(dirname(file))));
   await writeDraft(db, letters, draft, draft.target.endsWith(".parquet") ? "parquet" : "json");
-  const file = join(folder, runId, fileName(job, stream));
   makeFolder(dirname(file));
   await Deno.rename(draft.path, file).catch((error) => Promise.reject(fileFailure("write", file, error)));
-  return file;
+}
+
+/** Each rejected row's position, and a digest that tells no more about it than its letter does. Copies are numbered. */
+async function digestsOf(stream: Stream, { db, columns }: Ledger) {
+  const values = await Promise.all(columns.map(async ({ name }) => {
+    const rule = stream.masking?.rules.find(({ column }) => sameName(column, name));
+    if (!rule) return redacted(stream, name);
+    // A ciphertext differs from run to run, and a token under the same key does not.
+    const mask = await maskFor(db, rule.strategy === "encrypt" ? { ...rule, strategy: "tokenize" } : rule);
+    return mask.hide(quoted(name));
+  }));
+  const content = `to_json([${REASON}, ${values.map((value) => `CAST(${value} AS VARCHAR)`).join(", ")}])`;
+  const { rows } = await db.query(`
+    SELECT ${POSITION}, digest || '-' || row_number() OVER (PARTITION BY digest ORDER BY ${POSITION})
+    FROM (SELECT ${POSITION}, left(sha256(${content}), 24) AS digest FROM ${LEDGER} WHERE ${REJECTED})`);
+  return rows.map(([position, digest]) => ({ position: Number(position), digest: String(digest) }));
+}
+
+/** The digests of the rows that a run's file of letters holds. */
+interface Sent {
+  run: string;
+  digests: string[];
+}
+
+/**
+ * Writes the rejected rows, masked as the output is, and returns the newest file that holds any. An incremental
+ * stream reads a rejected row again and again, so it leaves out those that an earlier file still holds.
+ */
+export async function writeDeadLetters(job: Job, stream: Stream, ledger: Ledger, folder: string, runId: string) {
+  const fileOf = (run: string) => join(folder, run, fileName(job, stream));
+  if (!stream.increment) {
+    await writeLetters(job, stream, ledger, REJECTED, fileOf(runId), runId);
+    return fileOf(runId);
+  }
+  const isKept = ({ run, digests }: Sent) => Array.isArray(digests) && stat(fileOf(run)) !== undefined;
+  const state = new StreamState(job, stream, "letters", isKept);
+  const rows = await digestsOf(stream, ledger);
+  const unsent = new Set(rows.map(({ digest }) => digest));
+  const sent = state.items.map(({ run, digests }) => ({ run, digests: digests.filter((one) => unsent.delete(one)) }))
+    .filter(({ digests }) => digests.length > 0);
+  if (unsent.size > 0) {
+    const positions = rows.filter(({ digest }) => unsent.has(digest)).map(({ position }) => position);
+    const isUnsent = `${POSITION} IN (SELECT unnest(string_split('${positions.join()}', ','))::BIGINT)`;
+    await writeLetters(job, stream, ledger, isUnsent, fileOf(runId), runId);
+    sent.push({ run: runId, digests: [...unsent] });
+  }
+  state.save(sent);
+  return fileOf(sent.at(-1)!.run);
 }

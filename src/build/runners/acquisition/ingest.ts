@@ -1,5 +1,5 @@
 // One stream, from its source to its staged output.
-import { type Diagnostic, failure } from "../../../base/diagnostic.ts";
+import { type Diagnostic, failure, type Severity } from "../../../base/diagnostic.ts";
 import { shown } from "../../../base/files.ts";
 import { counted, named } from "../../../base/words.ts";
 import { columnsOf } from "../../../contract/model.ts";
@@ -17,8 +17,9 @@ import { maskingMark, readEarlier, refuseOtherMasking, RELOAD_HINT, withCommonTy
 import type { Job, Stream } from "./job.ts";
 import { type Account, LEDGER, Ledger } from "./ledger.ts";
 import { Merge } from "./merge.ts";
+import { isRowGate } from "./row_gates.ts";
 import { sortRows } from "./sort_rows.ts";
-import type { ReadRequest } from "./sources/source.ts";
+import type { Reading, ReadRequest } from "./sources/source.ts";
 import { type GateFailure, judge } from "./verdict.ts";
 
 export interface Ingested {
@@ -49,7 +50,7 @@ class Ingestion {
     const reading = await stream.source.read(db, { declared: stream.declared, since });
     this.#diagnostics.push(...checkDrift(job, stream, reading, isFrozen ? earlier?.columns : []));
     if (stream.increment) requireColumns(job, stream.increment, reading.relation, `'${stream.name}'`);
-    if (stream.increment || stream.gates.length > 0) return await this.#sift(reading.relation, since && earlier);
+    if (stream.increment || stream.gates.length > 0) return await this.#sift(reading, since && earlier);
     // With nothing to decide, the rows stream straight through.
     const staged = await this.#stage(await this.#masked(reading.relation));
     const account = { read: staged.rows, landed: staged.rows, rejected: 0, superseded: 0, already_seen: 0 };
@@ -67,12 +68,12 @@ class Ingestion {
     const { rows } = await db.query(
       `SELECT CAST(${floorOf(stream.increment!, column)} AS VARCHAR) FROM ${earlier.sql}`,
     );
-    if (rows[0][0] !== null) return { column, value: rows[0][0] as string };
+    if (rows[0][0] !== null) return { column, value: rows[0][0] as string, key: stream.increment!.key };
     const message = `The cursor '${column.name}' is null in every row of ${shown(stream.output.to)}`;
     throw failure("cursor_invalid", message, { ...job.where("source", "cursor_field"), hint: RELOAD_HINT });
   }
 
-  async #sift(incoming: Relation, earlier?: Relation): Promise<Ingested> {
+  async #sift({ relation: incoming, unread }: Reading, earlier?: Relation): Promise<Ingested> {
     const { job, stream, db } = this;
     if (earlier) ({ earlier, incoming } = await withCommonTypes(db, earlier, incoming, `'${stream.name}'`));
     const ledger = await Ledger.of(db, incoming);
@@ -82,12 +83,13 @@ class Ingestion {
     }
     const merge = earlier && await Merge.of(ledger, earlier, stream);
     const { failures, missed } = await sortRows(job, stream, ledger, merge);
-    if (missed > 0) this.#warnOfMissed(missed);
 
     const landing = await this.#masked(await ledger.pending());
     const result = await merge?.with(landing) ?? landing;
+    if (missed > 0) this.#warnOfMissed(missed);
+    if (merge && unread) this.#warnOfUnread(unread - await merge.countBehind(result));
     const history = stream.gates.some(usesHistory) ? new CountHistory(job, stream) : undefined;
-    const arrived = account.read - account.already_seen;
+    const arrived = account.read - account.already_seen - missed;
     const failed = [
       ...[...failures].filter(([, count]) => count > 0).map(([gate, count]) => ({
         gate,
@@ -97,7 +99,7 @@ class Ingestion {
     ];
     const folder = account.rejected > 0 ? deadLetterFolder(job) : undefined;
     const letters = folder && await writeDeadLetters(job, stream, ledger, folder, this.context.runId);
-    const diagnostics = [...this.#diagnostics, ...judge(job, failed, account.rejected, letters)];
+    const diagnostics = [...this.#diagnostics, ...judge(job, failed, account.rejected - missed, letters)];
     if (merge && account.landed === 0) return { account, letters, diagnostics };
 
     const staged = await this.#stage(result);
@@ -108,24 +110,31 @@ class Ingestion {
   async #failedBatchGates(data: Relation, arrived: number, history?: CountHistory): Promise<GateFailure[]> {
     const failed: GateFailure[] = [];
     for (const gate of this.stream.gates) {
-      if (usesHistory(gate) && history!.counts.length === 0) {
+      if (usesHistory(gate) && history!.items.length === 0) {
         const message = "The row_count_anomaly gate has no earlier run to compare with; this one is its first";
         this.#diagnostics.push(finding("note", "gate_without_history", message, gate.where()));
       }
       const detail = gate.rule === "freshness"
         ? await staleness(gate, this.db, data)
-        : gate.rule === "row_count_anomaly" && countAnomaly(gate, arrived, history?.counts ?? []);
+        : gate.rule === "row_count_anomaly" && countAnomaly(gate, arrived, history?.items ?? []);
       if (detail) failed.push({ gate, detail });
     }
     return failed;
   }
 
-  #warnOfMissed(count: number): void {
-    const message = `${counted(count, "row")} of '${this.stream.name}' arrived behind the cursor and did not land`;
+  #warnOfMissed(count: number, severity: Severity = "warning", how = "arrived behind the cursor"): void {
+    const message = `${counted(count, "row")} of '${this.stream.name}' ${how} and did not land`;
     const hint = `To take such rows, set source.watermark.allowedLateness. ${RELOAD_HINT}`;
-    this.#diagnostics.push(
-      finding("warning", "rows_behind_cursor", message, this.job.where("source", "cursor_field"), hint),
-    );
+    const where = this.job.where("source", "cursor_field");
+    this.#diagnostics.push(finding(severity, "rows_behind_cursor", message, where, hint));
+  }
+
+  /** Of rows that stayed on the server we know only the number, and earlier runs may have rejected them. */
+  #warnOfUnread(count: number): void {
+    if (count <= 0) return;
+    const mayBeRejected = this.stream.gates.some((gate) => isRowGate(gate) && gate.severity === "error");
+    if (mayBeRejected) this.#warnOfMissed(count, "note", "arrived behind the cursor, or failed a gate earlier,");
+    else this.#warnOfMissed(count);
   }
 
   async #masked(relation: Relation): Promise<Relation> {

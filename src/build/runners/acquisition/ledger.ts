@@ -16,6 +16,8 @@ type Fate = Exclude<keyof Account, "read" | "landed">;
 export const LEDGER = "fluid_ledger";
 /** The ledger's own columns: a row's place in the source, its fate, and why it was rejected. */
 export const [POSITION, FATE, REASON] = ["position", "fate", "reason"].map((name) => quoted(`fluid ${name}`));
+/** The one reason for rejecting a row that is no gate's. */
+export const BEHIND_CURSOR = "it arrived behind the cursor";
 export const PENDING = `${FATE} IS NULL`;
 
 export function columnList(columns: { name: string }[]): string {

@@ -97,18 +97,35 @@ export class Merge {
     return this.#hasEarlier(this.#same(names) + (key.length > 0 ? ` AND NOT (${this.#same(key)})` : ""));
   }
 
-  /** How many of the rows behind the cursor that meet the condition are missing from the output. */
-  async countMissed(condition: string): Promise<number> {
-    const { key } = this.increment;
-    const behind = `${this.isBehind} AND ${condition}`;
+  /** The condition for a row behind the cursor that is missing from the output. */
+  async isMissed(): Promise<string> {
+    const { earlier: { sql }, increment: { key } } = this;
     if (key.length > 0) {
-      const isCovered = this.#hasEarlier(`${this.#same(key)} AND e.${this.#cursor} >= r.${this.#cursor}`);
-      return await this.ledger.countPending(`${behind} AND NOT ${isCovered}`);
+      return `${this.isBehind} AND NOT ${
+        this.#hasEarlier(`${this.#same(key)} AND e.${this.#cursor} >= r.${this.#cursor}`)
+      }`;
     }
-    const { rows } = await this.ledger.db.query(`
-      SELECT count(*) FROM (
-        SELECT ${this.#cursor} FROM ${LEDGER} r WHERE ${behind}
-        EXCEPT ALL SELECT ${this.#cursor} FROM ${this.earlier.sql})`);
+    const content = `hash(${(await this.#telling()).map(quoted).join(", ")})`;
+    const behind = (table: string, more = "") =>
+      `SELECT ${more}${content} AS content FROM ${table} WHERE ${this.#cursor} < ${FLOOR}`;
+    return `r.${POSITION} IN (
+      SELECT ${POSITION} FROM (${behind(LEDGER, `${POSITION}, `)})
+      LEFT JOIN (SELECT content, count(*) AS copies FROM (${behind(sql)}) GROUP BY content) USING (content)
+      QUALIFY row_number() OVER (PARTITION BY content ORDER BY ${POSITION}) > coalesce(copies, 0))`;
+  }
+
+  /** The columns by which to know old rows again: not the masked ones, nor those that came after the oldest rows. */
+  async #telling(): Promise<string[]> {
+    const { sql } = this.earlier;
+    const clear = this.#shared.filter((name) => !named(this.masks, name));
+    const { rows: [isFilled] } = await this.ledger.db.query(`
+      SELECT ${clear.map((name) => `count(${quoted(name)}) > 0`).join(", ")}
+      FROM ${sql} WHERE ${this.#cursor} = (SELECT min(${this.#cursor}) FROM ${sql})`);
+    return clear.filter((_, index) => isFilled[index]);
+  }
+
+  async countBehind({ sql }: Relation): Promise<number> {
+    const { rows } = await this.ledger.db.query(`SELECT count(*) FROM ${sql} r WHERE ${this.isBehind}`);
     return Number(rows[0][0]);
   }
 

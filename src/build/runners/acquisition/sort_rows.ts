@@ -2,14 +2,14 @@
 import { refuseUnplaceable } from "./cursor.ts";
 import { type Gate, gateFailure } from "./gates.ts";
 import type { Job, Stream } from "./job.ts";
-import type { Ledger } from "./ledger.ts";
+import { BEHIND_CURSOR, type Ledger } from "./ledger.ts";
 import { type Merge, supersededInRun } from "./merge.ts";
 import { failsGate, isRowGate } from "./row_gates.ts";
 
 export interface Sorting {
   /** How many rows failed each gate. A rejected row counts for the first gate that it fails. */
   failures: Map<Gate, number>;
-  /** Rows that the cursor had passed, though they are not in the output. */
+  /** Rows that the cursor had passed, though they are not in the output. They are rejected too. */
   missed: number;
 }
 
@@ -42,9 +42,11 @@ export async function sortRows(job: Job, stream: Stream, ledger: Ledger, merge?:
     }
   };
 
-  // What a unique gate once rejected cannot be told from what came late.
-  const missed = merge && unique.length === 0 ? await merge.countMissed(`${failsAny(rejecting)} IS NOT TRUE`) : 0;
+  let missed = 0;
   if (merge) {
+    // An old row that fails a gate was rejected in its own time.
+    const isLate = `${await merge.isMissed()} AND ${failsAny(rejecting)} IS NOT TRUE`;
+    missed = await ledger.settle("rejected", isLate, BEHIND_CURSOR);
     await ledger.settle("already_seen", merge.isBehind);
     await ledger.settle("already_seen", merge.hasLanded);
   }

@@ -55,11 +55,21 @@ async function carriersOf(job: Job, sql: postgres.Sql, { schema, table, from }: 
 }
 
 /** The server filters only where it is sure to order the values as DuckDB does. */
-function filterFor(carriers: Carrier[], since: ReadRequest["since"]): string {
+function cursorOf(carriers: Carrier[], since: ReadRequest["since"]): Carrier | undefined {
   const carrier = since && named(carriers, since.column.name);
-  if (!carrier || familyOf(carrier.type) !== since.column.family) return "";
-  if (!["integer", "decimal", "date", "timestamp", "timestamptz"].includes(since.column.family)) return "";
-  return `WHERE ${carrier.select} >= ${standardDialect.text(since.value)} OR ${carrier.select} IS NULL`;
+  if (!carrier || familyOf(carrier.type) !== since.column.family) return undefined;
+  return ["integer", "decimal", "date", "timestamp", "timestamptz"].includes(since.column.family) ? carrier : undefined;
+}
+
+/** The filter that leaves old rows on the server, and how many those are. Only that count can show a late row. */
+async function leaveOldRows(sql: postgres.Sql, table: string, carriers: Carrier[], since: ReadRequest["since"]) {
+  const cursor = cursorOf(carriers, since)?.select;
+  if (!since || !cursor) return { filter: "" };
+  const floor = standardDialect.text(since.value);
+  const key = since.key.flatMap((name) => named(carriers, name)?.select ?? []).join(", ");
+  const old = key ? `GROUP BY ${key} HAVING max(${cursor}) < ${floor}` : `WHERE ${cursor} < ${floor}`;
+  const [{ count }] = await sql.unsafe(`SELECT count(*) FROM (SELECT FROM ${table} ${old}) old`);
+  return { filter: `WHERE ${cursor} >= ${floor} OR ${cursor} IS NULL`, unread: Number(count) };
 }
 
 function causeOf(error: unknown, db: Session): string {
@@ -90,10 +100,11 @@ async function dump(job: Job, db: Session, source: PostgresTable, since: ReadReq
   });
   try {
     const carriers = await carriersOf(job, sql, source);
-    const select = `SELECT ${carriers.map(({ select }) => select).join(", ")}
-      FROM ${quoted(source.schema)}.${quoted(source.table)} ${filterFor(carriers, since)}`;
+    const table = `${quoted(source.schema)}.${quoted(source.table)}`;
+    const { filter, unread } = await leaveOldRows(sql, table, carriers, since);
+    const select = `SELECT ${carriers.map(({ select }) => select).join(", ")} FROM ${table} ${filter}`;
     rows = await sql.unsafe(`COPY (${select}) TO STDOUT (FORMAT csv, NULL 'null', FORCE_QUOTE *)`).readable();
-    return { carriers, file: await saveToScratch(`${source.table}.csv`, rows) };
+    return { carriers, unread, file: await saveToScratch(`${source.table}.csv`, rows) };
   } catch (error) {
     if (error instanceof FluidError) throw error;
     const message = `Cannot read ${source.from}: ${causeOf(error, db)}`;
@@ -113,7 +124,7 @@ export async function readPostgres(
   source: PostgresTable,
   { declared, since }: ReadRequest,
 ): Promise<Reading> {
-  const { carriers, file } = await dump(job, db, source, since);
+  const { carriers, unread, file } = await dump(job, db, source, since);
   const columns = carriers.map(({ name }) => `${literal(name)}: 'VARCHAR'`).join(", ");
   const copy = await db.view(`
     SELECT ${carriers.map(({ name, restore }) => `${restore} AS ${quoted(name)}`).join(", ")}
@@ -125,5 +136,6 @@ export async function readPostgres(
   const { sql } = await conform(db, copy, unsized, source.from);
   const inOrder = await db.view(`SELECT ${columnList(carriers)} FROM ${sql}`);
   const relation = await conform(db, inOrder, declared, source.from);
-  return { relation, stored: carriers.map(({ name, type }) => ({ name, type, family: parseType(type).family })) };
+  const stored = carriers.map(({ name, type }) => ({ name, type, family: parseType(type).family }));
+  return { relation, stored, unread };
 }

@@ -7,7 +7,7 @@ import type { Input } from "../../../task.ts";
 export interface ReadRequest {
   declared: Column[];
   /** Rows whose column is below this value are not wanted. A source may still return them, and must return nulls. */
-  since?: { column: TableColumn; value: string };
+  since?: { column: TableColumn; value: string; key: string[] };
 }
 
 export interface Reading {
@@ -15,6 +15,8 @@ export interface Reading {
   relation: Relation;
   /** The source's own columns, if it has types of its own. */
   stored?: TableColumn[];
+  /** How many rows, or keys if there are any, the source left out for lying wholly before `since`. */
+  unread?: number;
 }
 
 /** Where one stream's rows come from. Planning one touches no server. */
