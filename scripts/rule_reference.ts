@@ -2,11 +2,12 @@
 import { expectationsDoc } from "../src/quality/expectations.ts";
 import type { RuleDoc } from "../src/quality/rule.ts";
 import { RULE_SOURCES, RULE_TYPES } from "../src/quality/rules/mod.ts";
+import { formatted, table } from "./markdown.ts";
 import { ROOT } from "./project.ts";
 
 export const RULE_REFERENCE = `${ROOT}/docs/rules.md`;
 
-const INTRODUCTION = `<!-- Generated from src/quality/ by: deno run -A scripts/rule_reference.ts -->
+const INTRODUCTION = `<!-- Generated from src/quality/ by: deno task docs -->
 
 # Rule reference
 
@@ -31,16 +32,8 @@ function section([name, { summary, details, example, soda }]: [string, RuleDoc])
 
 export async function ruleReference(): Promise<string> {
   const anchor = (name: string) => name.toLowerCase().replace(/[^\w-]/g, "");
-  const index = ruleDocs().map(([name, { summary }]) => `| [\`${name}\`](#${anchor(name)}) | ${summary} |`);
-  const table = ["| Rule | Promise |", "| --- | --- |", ...index].join("\n");
-  const formatter = new Deno.Command(Deno.execPath(), {
-    args: ["fmt", "--ext=md", "-"],
-    cwd: ROOT,
-    stdin: "piped",
-    stdout: "piped",
-  }).spawn();
-  await new Blob([[INTRODUCTION, table, ...ruleDocs().map(section)].join("\n\n")]).stream().pipeTo(formatter.stdin);
-  return new TextDecoder().decode((await formatter.output()).stdout);
+  const index = ruleDocs().map(([name, { summary }]) => [`[\`${name}\`](#${anchor(name)})`, summary]);
+  return await formatted([INTRODUCTION, table(["Rule", "Promise"], index), ...ruleDocs().map(section)].join("\n\n"));
 }
 
 if (import.meta.main) Deno.writeTextFileSync(RULE_REFERENCE, await ruleReference());

@@ -6,7 +6,7 @@ Deno.test("the rule reference is up to date", async () => {
   assert.equal(
     Deno.readTextFileSync(RULE_REFERENCE),
     await ruleReference(),
-    "Run: deno run -A scripts/rule_reference.ts",
+    "Run: deno task docs",
   );
 });
 

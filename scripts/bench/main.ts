@@ -29,7 +29,7 @@ for (const { name, run } of contests.filter(({ name }) => new RegExp(values.only
     const spread = `${fastest.toFixed(0)}–${slowest.toFixed(0)}, n=${runs}`;
     const memory = peakMegabytes ? `${peakMegabytes.toFixed(0)} MB` : "";
     console.log(
-      `  ${name.padEnd(22)}${median.toFixed(0).padStart(7)} ms  ${
+      `  ${name.padEnd(22)}${median.toFixed(1).padStart(9)} ms  ${
         (median / timings[0].median).toFixed(2).padStart(7)
       }x ${memory.padStart(9)}  (${spread})`,
     );

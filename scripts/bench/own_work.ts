@@ -5,10 +5,12 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { EXECUTABLE, ROOT } from "../project.ts";
 import { referenceTool } from "../tools.ts";
+import { fillCatalog } from "./catalog.ts";
+import { type McpFigures, measureMcp } from "./mcp.ts";
 import { forgetBuilds, writeProduct } from "./peers/fluid.ts";
 import { type Entrant, ENVIRONMENT, exitsZero, race, type Timing, timingOf, write } from "./race.ts";
 import { dataset, shapeNamed } from "./shapes.ts";
-import { type Contest, emptyFolder, rowsText } from "./side_by_side.ts";
+import { type Contest, emptyFolder, rowsText, SMALL_ROWS } from "./side_by_side.ts";
 
 export function ours(name: string, cwd: string, line: string): Entrant {
   return { name, cwd, commands: [[EXECUTABLE, ...line.split(" ")]], verdict: exitsZero };
@@ -90,10 +92,28 @@ async function scaling(largeRows: number, rounds: number): Promise<Timing[]> {
   return race(entrants, rounds);
 }
 
+function catalogSearch(rounds: number): Promise<Timing[]> {
+  const cwd = emptyFolder("catalog");
+  fillCatalog(join(cwd, "products"), 10_000);
+  const searching = ours("fluid", cwd, "market --catalogs local:products --search custmer --format json");
+  const verdict = (stdout: string) => JSON.parse(stdout).length > 0 ? "ok" : "nothing found";
+  return Promise.resolve(race([{ ...searching, verdict }, validateOne()], rounds));
+}
+
+function mcpContests(rounds: number): Contest[] {
+  let figures: Promise<McpFigures> | undefined;
+  return (["launch", "sample", "repeated query", "new query"] as const).map((what) => ({
+    name: `MCP, ${what}`,
+    run: async () => (await (figures ??= measureMcp(SMALL_ROWS, rounds)))[what],
+  }));
+}
+
 export function ownWork(largeRows: number, rounds: number): Contest[] {
   return [
     { name: "watch, save to verdict", run: () => saveToVerdict(rounds * 7) },
     { name: "apply, 100 unchanged products", run: () => unchangedWorkspace(rounds * 3) },
+    { name: "market, 10,000 products", run: () => catalogSearch(rounds * 3) },
+    ...mcpContests(rounds),
     { name: "scaling of test under 2 GB", run: () => scaling(largeRows, rounds) },
   ];
 }

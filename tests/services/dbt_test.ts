@@ -1,8 +1,8 @@
-import { pythonTool, QUIET_TOOLS } from "../../scripts/tools.ts";
+import { dbtTool, QUIET_TOOLS } from "../../scripts/tools.ts";
 import { assert, BUILD, contract, expose, Sandbox } from "../harness.ts";
 
 // Later releases of dbt-core fetch a part of themselves from outside PyPI.
-const bin = await pythonTool("dbt", ["dbt-core==1.10.15", "dbt-duckdb==1.10.0"]);
+const bin = await dbtTool();
 const withDbt = { env: { ...QUIET_TOOLS, PATH: `${bin}:${Deno.env.get("PATH")}` } };
 
 const FILE = "contract.fluid.yaml";

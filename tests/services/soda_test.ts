@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { pythonTool, QUIET_TOOLS } from "../../scripts/tools.ts";
+import { QUIET_TOOLS, sodaTool } from "../../scripts/tools.ts";
 import { assert, contract, expose, Sandbox } from "../harness.ts";
 import { CONTRACT, productOf, tested } from "../quality_kit.ts";
 
 const env = {
   ...QUIET_TOOLS,
-  SODA_EXECUTABLE: join(await pythonTool("soda", ["soda-core-duckdb", "setuptools"]), "soda"),
+  SODA_EXECUTABLE: join(await sodaTool(), "soda"),
 };
 const withSoda = (box, ...args) => tested(box, "--engine", "soda", ...args, { env });
 const TABLES = Deno.env.get("FLUID_TEST_FULL") ? 40 : 6;
