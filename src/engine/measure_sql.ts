@@ -63,7 +63,10 @@ function tableNameIn(predicate?: Predicate): string | undefined {
 /** What follows FROM in a query with these predicates: the table, under the name by which they know it. */
 export function sourceSql(table: Pick<Table, "sql" | "dialect">, predicates: (Predicate | undefined)[]): string {
   const name = predicates.map(tableNameIn).find(Boolean);
-  return name ? `(SELECT * FROM ${table.sql}) AS ${table.dialect.identifier(name)}` : table.sql;
+  if (!name) return table.sql;
+  // A predicate writes a plain name without quotes.
+  const alias = (/^\w+$/.test(name) && table.dialect.fold?.(name)) || name;
+  return `(SELECT * FROM ${table.sql}) AS ${table.dialect.identifier(alias)}`;
 }
 
 /** The aggregate that gives a measure as text. */
@@ -80,7 +83,10 @@ export function measureSql(dialect: Dialect, measure: Measure): string {
   const value = within(dialect.identifier(measure.column.name));
   if (measure.of === "nonNull") return dialect.asText(`count(${value})`);
   const bound = `${measure.of}(${value})`;
-  return dialect.asText(isTemporal(measure.column.family) ? dialect.epochSeconds(bound, measure.column) : bound);
+  const { column } = measure;
+  return isTemporal(column.family)
+    ? dialect.asText(dialect.epochSeconds(bound, column))
+    : dialect.asText(bound, column);
 }
 
 /** Answers every measure with one aggregate query. If the engine refuses it, halving finds the measures at fault. */

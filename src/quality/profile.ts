@@ -58,7 +58,7 @@ async function chooseBins(table: Table, column: TableColumn, slice?: Predicate):
   if (kindOf(column) === "numeric") {
     const tiles = `SELECT ${name} AS v, NTILE(${QUANTILES}) OVER (ORDER BY ${name}) AS tile ${source}`;
     const { rows } = await table.query(
-      `SELECT ${dialect.asText("min(v)")} FROM (${tiles}) q GROUP BY tile ORDER BY tile`,
+      `SELECT ${dialect.asText("min(v)", column)} FROM (${tiles}) q GROUP BY tile ORDER BY tile`,
     );
     return intervals(rows.flatMap(([start]) => plainDecimal(String(start))?.replace(/^-(?=[0.]+$)/, "") ?? []));
   }

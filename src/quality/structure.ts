@@ -23,6 +23,7 @@ export function fitsDeclaredType(column: TableColumn, declared: Column): boolean
   // A bare NUMERIC promises a number and no more.
   if (family === "decimal" && sizes.length === 0) return isNumeric(column.family);
   if (family === "integer" && /^(DECIMAL|NUMERIC|NUMBER)\(\d+, ?0\)$/i.test(column.type)) return true;
+  if (family === "decimal" && !sizes[1] && /^NUMBER\(\d+,0\)$/.test(column.type)) return true;
   return family === column.family || family === "other" || (STORED_AS[family]?.includes(column.family) ?? false);
 }
 

@@ -76,7 +76,8 @@ export const cloudAccess: Check = {
     const found = contract.exposes.filter(({ binding }) => ["aws", "gcp"].includes(binding.platform))
       .flatMap((expose) => [...principals(contract, expose), ...restrictions(contract, expose)]);
     const ungranted = contract.exposes.filter((expose) =>
-      expose.binding.platform === "aws" && !hasLakeFormationGrants(expose)
+      expose.binding.platform === "aws" && !/^(athena|glue)_table$/.test(expose.binding.format) &&
+      !hasLakeFormationGrants(expose)
     );
     if (contract.accessPolicy?.grants?.length && ungranted.length > 0) {
       const message = `Lake Formation does not see these grants for ${
