@@ -16,6 +16,7 @@ export const COMMANDS: Record<string, () => Promise<{ default: Command | Command
   "market": () => import("./market.ts"),
   "query": () => import("./query.ts"),
   "lineage": () => import("./lineage.ts"),
+  "docs": () => import("./docs.ts"),
   "odcs": () => import("./odcs.ts"),
   "mcp": () => import("./mcp.ts"),
   "policy": () => import("./policy.ts"),

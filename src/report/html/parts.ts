@@ -24,6 +24,21 @@ export function badge(status: Status, text: string): Html {
   return html`<span class="badge ${status}">${text}</span>`;
 }
 
+export function note(content: Content): Content {
+  return content && html`<p class="muted small">${content}</p>`;
+}
+
+export function timeText(iso: string): string {
+  return `${iso.slice(0, 16).replace("T", " ")} UTC`;
+}
+
+/** A link, if the address is on the web or is mail. Any other stays text, as it could run a script or open a file. */
+export function outsideLink(address: string, text = address): Content {
+  const url = URL.parse(address);
+  if (!url || !["http:", "https:", "mailto:"].includes(url.protocol)) return text;
+  return html`<a href="${url.href}" rel="noreferrer">${text}</a>`;
+}
+
 /** A row of large figures. */
 export function stats(figures: { label: string; value: Content; status?: Status | false }[]): Html {
   const each = figures.map(({ label, value, status }) =>

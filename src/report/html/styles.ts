@@ -6,7 +6,9 @@ const DARK = `--page: #0f1218; --card: #181c25; --sunk: #202632; --line: #2d3443
 /** The look of every page: light and dark, from a phone's width up, with system fonts so that nothing is fetched. */
 export const STYLES = `
 :root { color-scheme: light dark; ${LIGHT} --mono: ui-monospace, "SF Mono", Menlo, Consolas, monospace; }
-@media screen and (prefers-color-scheme: dark) { :root { ${DARK} } }
+@media screen and (prefers-color-scheme: dark) { :root:not([data-theme]) { ${DARK} } }
+:root[data-theme] { color-scheme: light; }
+@media screen { :root[data-theme="dark"] { color-scheme: dark; ${DARK} } }
 * { box-sizing: border-box; }
 body { margin: 0; background: var(--page); color: var(--text); overflow-wrap: anywhere;
   font: 15px/1.5 system-ui, -apple-system, "Segoe UI", Roboto, sans-serif; }

@@ -1,0 +1,108 @@
+import { counted } from "../../base/words.ts";
+import type { ExposeStory, QualityPoint, RuleStory } from "../../catalog/story.ts";
+import { trend } from "../html/charts.ts";
+import { type Content, type Html, html } from "../html/html.ts";
+import { badge, card, line, table, timeText } from "../html/parts.ts";
+import { agentsText, ruleStatus } from "../market_story.ts";
+import { age, chips, facts, prose } from "./story_parts.ts";
+
+const RUNS_IN_TREND = 12;
+const PROMISES: Record<string, string> = {
+  availability: "Availability",
+  freshnessSLO: "Freshness",
+  dataLossSLO: "Data loss",
+  latencyP95: "Latency (p95)",
+  completenessTarget: "Completeness",
+  errorBudget: "Error budget",
+};
+
+function columnsCard({ exposeId, columns }: ExposeStory): Content {
+  const rows = columns.map(({ name, type, required, sensitivity, protection, description }) => [
+    html`<strong class="mono">${name}</strong>`,
+    html`<span class="mono muted">${type}</span>${
+      required && html`
+        <span class="small">required</span>
+      `
+    }`,
+    [sensitivity, protection].map((word) => word && [badge(protection ? "warning" : "skipped", word), " "]),
+    description,
+  ]);
+  return rows.length > 0 && card(
+    html`<h3>Columns</h3><span class="muted small">${rows.length}</span>`,
+    table(`Columns of ${exposeId}`, ["Name", "Type", "Sensitivity", "Description"], rows),
+  );
+}
+
+function rulesCard({ exposeId, rules, problems }: ExposeStory, history: QualityPoint[]): Html {
+  const verdicts = history.slice(-RUNS_IN_TREND).flatMap(({ at, checks }) =>
+    checks.find((one) => one.exposeId === exposeId)?.rules.map((verdict) => ({ at, ...verdict })) ?? []
+  );
+  const past = Map.groupBy(verdicts, ({ id }) => id);
+  const ruleLine = (rule: RuleStory) => {
+    const { id, asks, severity, passed, finding, checkedAt } = rule;
+    const verdict = passed === undefined ? "Not run" : [passed ? "Passed " : "Failed ", age(checkedAt!)];
+    const runs = (past.get(id) ?? []).map((run) => ({
+      status: ruleStatus(run),
+      label: `${timeText(run.at)}: ${run.passed ? "passed" : "failed"}`,
+    }));
+    const text = [
+      asks,
+      html`<span class="muted small verdict">${verdict} · severity ${severity}${finding && ` · ${finding}`}</span>`,
+    ];
+    return line({ status: ruleStatus(rule), name: id, text, aside: runs.length > 1 && trend(runs) });
+  };
+  return card(html`<h3>Rules</h3>`, [
+    problems.map((problem) => line({ status: "error", name: "schema", text: problem })),
+    rules.toSorted((a, b) => Number(b.passed === false) - Number(a.passed === false)).map(ruleLine),
+    rules.length === 0 && html`<p class="padded muted">The contract has no rules for this data.</p>`,
+  ]);
+}
+
+function accessCard(expose: ExposeStory): Html {
+  return card(
+    html`<h3>Access</h3>`,
+    facts([
+      ["Classification", expose.classification],
+      ["Readers", chips(expose.readers) || "The contract grants none"],
+      ["Row policy", expose.rowPolicy && html`<code>${expose.rowPolicy}</code>`],
+      ["Agents", agentsText(expose)],
+    ]),
+  );
+}
+
+function promisesCard({ qos = {} }: ExposeStory): Html {
+  const promises = Object.entries(qos).filter(([key]) => key in PROMISES);
+  return card(
+    html`<h3>Service levels</h3>`,
+    promises.length > 0
+      ? facts(promises.map(([key, value]) => [PROMISES[key], String(value)]))
+      : html`<p class="padded muted">None are promised.</p>`,
+  );
+}
+
+function snippetsCard({ snippets, binding }: ExposeStory): Html {
+  const snippet = (title: string, text?: string) => {
+    const copy = html`<button class="copy push scripted" aria-label="Copy: ${title}" aria-live="polite">Copy</button>`;
+    const parts = [html`<figcaption class="row">${title}${copy}</figcaption>`, html`<code>${text}</code>`];
+    return text && html`<figure class="snippet">${parts}</figure>`;
+  };
+  return card(html`<h3>Use it</h3>`, [
+    snippet(binding.platform === "local" ? "Query it, in DuckDB" : "Query it", snippets.sql),
+    snippet("Build on it", snippets.consumes),
+    snippet("Serve it to an agent", snippets.mcp),
+  ]);
+}
+
+export function exposeSection(expose: ExposeStory, history: QualityPoint[]): Content {
+  const { exposeId, kind, binding, rows, checkedAt } = expose;
+  const size = rows === undefined ? "not counted" : [`${counted(rows, "row")}, counted `, age(checkedAt!)];
+  return [
+    html`<h2 id="expose-${exposeId}">${exposeId}</h2>`,
+    html`<p class="muted">${kind} · ${binding.platform} ${binding.format} · ${size}</p>`,
+    prose(expose.description),
+    columnsCard(expose),
+    rulesCard(expose, history),
+    html`<div class="pair">${accessCard(expose)}${promisesCard(expose)}</div>`,
+    snippetsCard(expose),
+  ];
+}

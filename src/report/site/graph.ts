@@ -1,0 +1,83 @@
+// Chooses a part of the lineage that is small enough to lay out and to read. The browser draws it.
+import { type Direction, type Lineage, lineageOf } from "../../catalog/lineage.ts";
+import type { Entry } from "./entries.ts";
+
+/** It has only an id if no catalog has the product. */
+export type GraphNode = Pick<Entry, "id"> & Partial<Pick<Entry, "name" | "layer" | "domain" | "score" | "page">>;
+
+export interface Graph {
+  nodes: GraphNode[];
+  /** Positions in `nodes`, the way that data flows. */
+  edges: [from: number, to: number][];
+  /** Whether products were left out for want of room. */
+  isCut: boolean;
+}
+
+const DIRECTIONS: Direction[] = ["upstreams", "downstreams"];
+/** Layout slows sharply as lines multiply, so they are limited too. */
+const EDGES_PER_NODE = 2.5;
+
+export class Graphs {
+  readonly lineage: Lineage<Entry>;
+  readonly #links = new Map<string, Record<Direction, Set<string>>>();
+
+  /** Each entry has its own id. */
+  constructor(entries: Iterable<Entry>) {
+    const { products, upstreams, downstreams } = this.lineage = lineageOf(entries);
+    for (const id of products.keys()) {
+      this.#links.set(id, { upstreams: new Set(upstreams.get(id)), downstreams: new Set(downstreams.get(id)) });
+    }
+  }
+
+  linkCount(id: string): number {
+    const { upstreams, downstreams } = this.#links.get(id)!;
+    return upstreams.size + downstreams.size;
+  }
+
+  /** The product and all that lie in one direction from it, nearest first, and only as far as they are asked for. */
+  *#outwards(id: string, direction: Direction): Generator<string, undefined> {
+    const reached = new Set([id]);
+    yield id;
+    for (const from of reached) {
+      for (const next of this.#links.get(from)![direction]) {
+        if (!reached.has(next)) yield (reached.add(next), next);
+      }
+    }
+  }
+
+  /** So that one crowd does not hide the rest, a few products all come first, and both directions take turns. */
+  *#nearest(ids: string[], limit: number): Generator<string> {
+    if (ids.length <= limit / 2) yield* ids;
+    for (const id of ids) {
+      const walks = new Set(DIRECTIONS.map((direction) => this.#outwards(id, direction)));
+      while (walks.size > 0) {
+        for (const walk of walks) {
+          const { done, value } = walk.next();
+          if (done) walks.delete(walk);
+          else yield value;
+        }
+      }
+    }
+  }
+
+  #node(id: string): GraphNode {
+    const { name, layer, domain, score, page } = this.lineage.products.get(id) ?? {};
+    return { id, name, layer, domain, score, page };
+  }
+
+  /** These products, in order, with what they draw on and feed, up to `limit` in all. */
+  around(ids: string[], limit: number): Graph {
+    const places = new Map<string, number>();
+    const graph: Graph = { nodes: [], edges: [], isCut: false };
+    for (const id of this.#nearest(ids, limit)) {
+      if (places.has(id)) continue;
+      if (places.size === limit || graph.edges.length > limit * EDGES_PER_NODE) return { ...graph, isCut: true };
+      const [place, { upstreams, downstreams }] = [places.size, this.#links.get(id)!];
+      for (const to of downstreams.intersection(places)) graph.edges.push([place, places.get(to)!]);
+      places.set(id, place);
+      for (const from of upstreams.intersection(places)) graph.edges.push([places.get(from)!, place]);
+      graph.nodes.push(this.#node(id));
+    }
+    return graph;
+  }
+}
