@@ -89,10 +89,8 @@ function aboutCard({ offer, owner, contract }: Story, alternatives: Entry[]): Ht
       ["Slack", owner.slack && outsideLink(owner.slack)],
       ["On call", owner.oncall && outsideLink(owner.oncall)],
       ["Domain", offer.domain && filtered(INDEX, "domain", offer.domain)],
-      [
-        "Status",
-        [offer.status, offer.productType, offer.version && `version ${offer.version}`].filter(Boolean).join(" · "),
-      ],
+      ["Status", [offer.status, offer.version && `version ${offer.version}`].filter(Boolean).join(" · ")],
+      ["Type", offer.productType],
       ["Created", offer.createdAt?.slice(0, 10)],
       ["Tags", chips(offer.tags.map((tag) => filtered(INDEX, "tag", tag)))],
       ["Also in", chips(alternatives.map(({ page, env }) => html`<a href="../${page}">${env ?? "base"}</a>`))],

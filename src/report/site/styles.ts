@@ -100,6 +100,7 @@ button[type="reset"] { background: none; border-color: transparent; color: var(-
 .node[href]:hover, .node.chosen { box-shadow: 0 0 0 2px var(--accent); }
 .node:focus-visible { outline-offset: 3px; }
 
+@media (min-width: 44.01rem) { .pair .line { grid-template-columns: auto auto minmax(0, 1fr) auto 1rem; } }
 @media (max-width: 56rem) { .pair, .pair.wide { grid-template-columns: minmax(0, 1fr); } }
 @media (max-width: 44rem) {
   body > header > div > .muted { display: none; }
