@@ -45,8 +45,13 @@ function exposesCovered(contract: Contract, grant: DeclaredGrant): Expose[] {
 }
 
 /** Why reading the whole table would give this grantee more than the expose's own policy allows. */
-function restrictionOn({ policy }: Expose, grantee: string, { warehouse }: Address): string | undefined {
+function restrictionOn({ policy, binding }: Expose, grantee: string, { warehouse }: Address): string | undefined {
   if (policy?.privacy?.rowLevelPolicy) return "its rowLevelPolicy hides rows";
+  const { rowFilter, grants = [] } = binding.governance?.lakeFormation ?? {};
+  if (rowFilter) return "its Lake Formation rowFilter hides rows";
+  if (grants.some(({ principal, columns, excludedColumns }) => principal === grantee && (columns ?? excludedColumns))) {
+    return "its Lake Formation grant is for some columns only";
+  }
   const denied = (policy?.authz?.columnRestrictions ?? []).filter(({ principal, access }) =>
     access !== "allow" &&
     (principal === undefined || principal === "*" || warehouse.access.grantee(principal) === grantee)
@@ -111,6 +116,11 @@ export async function compileGrants(product: Product): Promise<CompiledGrants> {
         : `fluid manages no access to a ${binding.platform} ${binding.format} binding`;
       if (declared.length > 0) notApplicable.add(`accessPolicy.grants are not applicable to '${exposeId}': ${reason}`);
       continue;
+    }
+    if (binding.governance?.lakeFormation) {
+      notApplicable.add(
+        `binding.governance.lakeFormation of '${exposeId}' is not applied: grants come from accessPolicy`,
+      );
     }
     const key = `${address.warehouse.name} ${placeName(address.place)}`;
     const table = tables.get(key) ??

@@ -33,8 +33,12 @@ function compare(table: TableGrants, live: LiveTable, held: HeldGrant[]): Omit<G
     stale,
     statements: [
       ...claimed.length > recorded.length ? [record(claimed)] : [],
-      ...privilegesByGrantee(missing).flatMap(([grantee, privileges]) => access.grant(place, grantee, privileges)),
-      ...privilegesByGrantee(stale).flatMap(([grantee, privileges]) => access.revoke(place, grantee, privileges)),
+      ...privilegesByGrantee(missing).flatMap(([grantee, privileges]) =>
+        access.grant(place, grantee, privileges, live.kind)
+      ),
+      ...privilegesByGrantee(stale).flatMap(([grantee, privileges]) =>
+        access.revoke(place, grantee, privileges, live.kind)
+      ),
       ...dropped.length > 0 ? [record(without(claimed, dropped))] : [],
     ],
   };

@@ -20,6 +20,10 @@ function warehouse(
   };
 }
 
+function bound(platform: Binding["platform"], ...formats: Binding["format"][]): EngineEntry["accepts"] {
+  return (binding) => binding.platform === platform && formats.includes(binding.format);
+}
+
 const ENGINES: EngineEntry[] = [
   {
     name: "duckdb",
@@ -29,6 +33,9 @@ const ENGINES: EngineEntry[] = [
   },
   warehouse("postgres", ({ platform }) => platform === "postgres", () => import("./postgres/mod.ts")),
   warehouse("trino", ({ properties }) => properties?.engine === "trino", () => import("./trino/mod.ts")),
+  warehouse("snowflake", bound("snowflake", "snowflake_table", "snowflake_view"), () => import("./snowflake/mod.ts")),
+  warehouse("bigquery", bound("gcp", "bigquery_table"), () => import("./bigquery/mod.ts")),
+  warehouse("athena", bound("aws", "athena_table", "glue_table"), () => import("./athena/mod.ts")),
   { name: "s3", needs: ["net"], accepts: isS3Binding, load: async () => (await import("./s3/mod.ts")).s3Engine },
 ];
 

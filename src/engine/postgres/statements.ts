@@ -15,11 +15,11 @@ export function refuseLongNames(names: string[]): void {
   if (long) throw failure("name_too_long", `Postgres allows ${MAX_NAME_BYTES} bytes in a name, and '${long}' has more`);
 }
 
-function alterTable(place: Place, change: ColumnChange, isEmpty = false): string {
+function alterTable(place: Place, change: ColumnChange, isEmpty = false): string[] {
   const { name, type } = change.column;
   refuseLongNames([name]);
   const using = change.action === "convert" ? ` USING CAST(${isEmpty ? "NULL" : quoted(name)} AS ${type})` : "";
-  return standard.alterTable(place, change) + using;
+  return standard.alterTable(place, change).map((statement) => statement + using);
 }
 
 export const postgresStatements: Statements<PostgresTable> = {
@@ -44,7 +44,7 @@ export const postgresStatements: Statements<PostgresTable> = {
       ? [
         `LOCK TABLE ${table(place)} IN ${changes.length > 0 ? "ACCESS " : ""}EXCLUSIVE MODE`,
         `DELETE FROM ${table(place)}`,
-        ...changes.map((change) => alterTable(place, change, true)),
+        ...changes.flatMap((change) => alterTable(place, change, true)),
       ]
       : [this.createTable(place, columns)];
     return { atomic: true, statements: [...prepare, copyRows(postgresDialect, place, staged, columns)] };

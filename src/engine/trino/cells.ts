@@ -1,5 +1,6 @@
 // Trino's JSON values, in the forms that the other engines give.
 import type { Cell } from "../engine.ts";
+import { withoutTrailingZeros } from "../warehouse/cells.ts";
 
 export interface TypeSignature {
   rawType: string;
@@ -14,10 +15,6 @@ export function parseExactly(json: string): unknown {
       ? context!.source
       : value;
   return JSON.parse(json, keepDigits);
-}
-
-function withoutTrailingZeros(time: string): string {
-  return time.replace(/(\.\d*?)0*(?= |$)/, (_, kept) => kept === "." ? "" : kept).replace(/ UTC$/, "+00");
 }
 
 export function cellOf(value: Cell, { rawType, arguments: parts }: TypeSignature): Cell {

@@ -1,7 +1,9 @@
 import type { Cell, Rows } from "../engine.ts";
+import { CANCEL_MS } from "../warehouse/waiting.ts";
 import { type Connection, EngineError } from "../warehouse/warehouse.ts";
 import { cellOf, parseExactly, type TypeSignature } from "./cells.ts";
 import { familyOf } from "./dialect.ts";
+import { engineError, type QueryError } from "./errors.ts";
 import { Server } from "./server.ts";
 
 interface Page {
@@ -9,24 +11,7 @@ interface Page {
   nextUri?: string;
   columns?: { name: string; type: string; typeSignature: TypeSignature }[];
   data?: Cell[][];
-  error?: { message: string; errorName: string; errorType: string };
-}
-
-const CANCEL_MS = 1500;
-
-/** Errors of analysis, which ends before any data is read. */
-const ABOUT_STATEMENT =
-  /^(SYNTAX_ERROR|NOT_SUPPORTED|TYPE_MISMATCH|COLUMN_TYPE_UNKNOWN|(MISSING|AMBIGUOUS|DUPLICATE|EXPRESSION|NESTED)_.*|(COLUMN|FUNCTION|TYPE|ROLE)_NOT_FOUND|.*ALREADY_EXISTS)$/;
-
-function engineError({ message, errorName, errorType }: NonNullable<Page["error"]>): EngineError {
-  // The position is in our statement, not in the contract's SQL.
-  const text = message.replace(/^line \d+:\d+: /, "");
-  if (/^(TABLE|SCHEMA|CATALOG)_NOT_FOUND$/.test(errorName)) return new EngineError("missing", text);
-  if (ABOUT_STATEMENT.test(errorName)) return new EngineError("statement", text);
-  const isService = errorType === "INSUFFICIENT_RESOURCES" ||
-    /^(PERMISSION_DENIED|SERVER_.*|NO_NODES_AVAILABLE|.*_CANCELED|ADMINISTRATIVELY_.*|.*_(METASTORE|COMMIT)_ERROR)$/
-      .test(errorName);
-  return new EngineError(isService ? "service" : "data", text);
+  error?: QueryError;
 }
 
 function parsePage(text: string): Page {

@@ -3,6 +3,7 @@ import { failure, messageOf } from "../../base/diagnostic.ts";
 import { readText } from "../../base/files.ts";
 import { secret } from "../../base/secrets.ts";
 import { choiceSetting, isLoopback, numberSetting, secretSetting, setting } from "../warehouse/settings.ts";
+import { pause } from "../warehouse/waiting.ts";
 import { EngineError } from "../warehouse/warehouse.ts";
 
 const LOGIN_HINT = "Check TRINO_HOST, TRINO_PORT, TRINO_HTTP_SCHEME, TRINO_USER and TRINO_PASSWORD or TRINO_TOKEN.";
@@ -10,20 +11,11 @@ const LOGIN_HINT = "Check TRINO_HOST, TRINO_PORT, TRINO_HTTP_SCHEME, TRINO_USER 
 const BUSY = [429, 502, 503, 504];
 const ATTEMPTS = { busy: 10, unreachable: 4 };
 const FIRST_PAUSE_MS = 75;
-const LONGEST_PAUSE_MS = 30_000;
 
 function authorization(user: string): string | undefined {
   const [token, password] = [secretSetting("TRINO_TOKEN"), secretSetting("TRINO_PASSWORD")];
   if (token) return `Bearer ${token.trim()}`;
   return password && `Basic ${secret(new TextEncoder().encode(`${user}:${password}`).toBase64())}`;
-}
-
-function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = () => (clearTimeout(timer), signal.removeEventListener("abort", wake), resolve());
-    const timer = setTimeout(wake, Math.min(milliseconds, LONGEST_PAUSE_MS));
-    signal.addEventListener("abort", wake);
-  });
 }
 
 /** The coordinator that the environment names. No request goes anywhere else. */

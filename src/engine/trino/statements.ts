@@ -30,7 +30,7 @@ export const trinoStatements: Statements<TrinoTable> = {
     }
     // Renaming tables would be no more atomic, and would lose the grants that only an admin can see.
     const statements = [
-      ...changes.map((change) => standard.alterTable(place, change)),
+      ...changes.flatMap((change) => standard.alterTable(place, change)),
       `DELETE FROM ${table(place)}`,
       copyRows(trinoDialect, place, staged, columns),
     ];

@@ -53,10 +53,13 @@ export class Client implements Reader, AsyncDisposable {
   }
 
   async run(statements: string[]): Promise<void> {
-    if (statements.length === 0) return;
+    if (statements.length > 0) await this.ask((connection, signal) => connection.run(statements, signal));
+  }
+
+  async ask<Own extends Connection, T>(question: (connection: Own, signal: AbortSignal) => Promise<T>): Promise<T> {
     using work = this.#start();
     try {
-      await this.connection.run(statements, work.signal);
+      return await question(this.connection as Own, work.signal);
     } catch (error) {
       throw this.#failure(error, work.signal);
     }

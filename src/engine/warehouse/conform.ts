@@ -2,6 +2,7 @@
 import { isNumeric, isTemporal, parseType, type TypeFamily } from "../../contract/column_types.ts";
 import type { TableColumn } from "../engine.ts";
 import { sameType } from "./shape.ts";
+import { castTo } from "./standard.ts";
 import type { WarehouseDialect } from "./warehouse.ts";
 
 const [OPEN, CLOSE] = ["fluid-misfit<", ">fluid-misfit"];
@@ -28,7 +29,7 @@ function textShape({ family, type }: TableColumn): string | undefined {
   return shapes[family];
 }
 
-const INTEGER_BITS: Record<string, number> = { smallint: 15, integer: 31, bigint: 63 };
+const INTEGER_BITS: Record<string, number> = { smallint: 15, integer: 31, bigint: 63, int64: 63 };
 
 /** Tests the size of a number first, since a cast that overflows fails in the engine's words, which name no column. */
 function withinRange(dialect: WarehouseDialect, value: string, { type, family }: TableColumn, keeps: string): string {
@@ -69,8 +70,10 @@ export function exactCast(
 ): string {
   const name = dialect.identifier(from.name);
   if (sameType(from.type, to.type)) return name;
+  const converted = dialect.convert?.(name, from, to);
+  if (converted) return converted;
   const value = from.family === "text" && isTemporal(to.family) ? `replace(${name}, 'T', ' ')` : name;
-  const cast = `CAST(${value} AS ${to.type})`;
+  const cast = castTo(dialect, value, to.type);
   const keeps = keepsValue(dialect, value, from, to);
   if (keeps === undefined) return cast;
   const fits = isNumeric(from.family) ? withinRange(dialect, value, to, keeps) : keeps;

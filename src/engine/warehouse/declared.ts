@@ -18,7 +18,8 @@ export function nativeColumn(
   declared: Column,
   found?: TableColumn,
 ): NewColumn {
-  const { name, required } = declared;
+  const { required } = declared;
+  const name = dialect.columnName?.(declared.name) ?? declared.name;
   const { family } = parseType(declared.type);
   const fixed = dialect.nativeType(declared.type);
   const settles = found && (family === "decimal" ? isNumeric(found.family) : found.family !== "text");

@@ -2,7 +2,7 @@
 import { named } from "../../base/words.ts";
 import { parseType } from "../../contract/column_types.ts";
 import type { TableColumn } from "../engine.ts";
-import type { ColumnChange, LiveTable, NewColumn, Shape } from "./warehouse.ts";
+import type { ColumnChange, LiveTable, NewColumn, Shape, WarehouseDialect } from "./warehouse.ts";
 
 export function sameType(a: string, b: string): boolean {
   const plain = (type: string) => type.toLowerCase().replaceAll(" ", "");
@@ -24,7 +24,7 @@ function widens(from: TableColumn, to: TableColumn): boolean {
 }
 
 /** Columns that exist keep their place and the spelling of their names; new ones come last. */
-export function reshape(live: LiveTable | undefined, wanted: NewColumn[]): Shape {
+export function reshape(dialect: WarehouseDialect, live: LiveTable | undefined, wanted: NewColumn[]): Shape {
   if (!live) return { columns: wanted, changes: [] };
   const shape: Shape = { columns: [], changes: [] };
   const rest = new Set(wanted);
@@ -39,8 +39,9 @@ export function reshape(live: LiveTable | undefined, wanted: NewColumn[]): Shape
     shape.columns.push(column);
     // A contract's text has no length, and a table's own limit refuses longer text rather than cut it.
     const bothText = live.kind === "table" && old.family === "text" && column.family === "text";
-    if (bothText || sameType(old.type, column.type)) continue;
-    shape.changes.push({ action: widens(old, column) ? "widen" : "convert", column });
+    if (bothText || sameType(old.type, column.type) || dialect.serves?.(old, column)) continue;
+    const isWider = widens(old, column) && (dialect.canWiden?.(old, column) ?? true);
+    shape.changes.push({ action: isWider ? "widen" : "convert", column });
   }
   for (const column of rest) {
     shape.columns.push(column);

@@ -2,7 +2,7 @@
 import { failure } from "../../base/diagnostic.ts";
 import { suggestChoice } from "../../base/words.ts";
 import { nativeTypeOf } from "../duckdb/types.ts";
-import type { Access, NewColumn, Place, Statements, WarehouseDialect } from "./warehouse.ts";
+import type { Access, NewColumn, Place, Shape, Statements, WarehouseDialect } from "./warehouse.ts";
 
 /** Maps declared types by way of DuckDB's, so that each has one meaning. `names` has the engine's word for those. */
 export function typesBy(names: Record<string, string>): WarehouseDialect["nativeType"] {
@@ -16,6 +16,44 @@ export function columnList(dialect: WarehouseDialect, columns: NewColumn[]): str
 export function copyRows(dialect: WarehouseDialect, place: Place, staged: string, columns: NewColumn[]): string {
   const list = columnList(dialect, columns);
   return `INSERT INTO ${dialect.table(place)} (${list}) SELECT ${list} FROM ${staged}`;
+}
+
+export function castTo(dialect: WarehouseDialect, value: string, type: string): string {
+  return dialect.cast?.(value, type) ?? `CAST(${value} AS ${type})`;
+}
+
+/**
+ * For engines that cannot change a column's type in place: the values move through a spare column,
+ * and a cast that fails has dropped nothing. `rename` gives the spare column its final name.
+ */
+export function convertByCopy(
+  dialect: WarehouseDialect,
+  alter: Statements["alterTable"],
+  place: Place,
+  column: NewColumn,
+  rename = (from: string) =>
+    `ALTER TABLE ${dialect.table(place)} RENAME COLUMN ${dialect.identifier(from)} TO ${
+      dialect.identifier(column.name)
+    }`,
+): string[] {
+  const spare = dialect.fold("fluid_converted");
+  const value = castTo(dialect, dialect.identifier(column.name), column.type);
+  return [
+    ...alter(place, { action: "add", column: { ...column, name: spare } }),
+    `UPDATE ${dialect.table(place)} SET ${dialect.identifier(spare)} = ${value} WHERE TRUE`,
+    ...alter(place, { action: "drop", column }),
+    rename(spare),
+  ];
+}
+
+/** Readies a table's columns for a swap that replaces every row, so that a converted column need not keep its values. */
+export function alterForSwap(alter: Statements["alterTable"], place: Place, { columns, changes }: Shape): string[] {
+  // Additions go first, since a table may never be without a column.
+  return changes.toSorted((a, b) => Number(b.action === "add") - Number(a.action === "add")).flatMap((change) => {
+    const { action, column } = change;
+    if (action !== "convert" || columns.length === 1) return alter(place, change);
+    return [...alter(place, { action: "drop", column }), ...alter(place, { action: "add", column })];
+  });
 }
 
 export function standardStatements(
@@ -36,7 +74,7 @@ export function standardStatements(
         : action === "drop"
         ? `DROP COLUMN ${name}`
         : `ALTER COLUMN ${name} SET DATA TYPE ${column.type}`;
-      return `ALTER TABLE ${dialect.table(place)} ${change}`;
+      return [`ALTER TABLE ${dialect.table(place)} ${change}`];
     },
     stage(place, select, token) {
       const sql = dialect.table({ ...place, table: dialect.fold(`fluid_stage_${token}`) });

@@ -22,7 +22,7 @@ export function holdPersonalData(targets: ProductExpose[]): boolean {
 /** Some engines write every float with an exponent, as in `1.5E0`. */
 function readable(answer: Answer, measure: Measure): Answer {
   const isNumber = "column" in measure && measure.column.family !== "text";
-  if (!isNumber || "error" in answer || !/\dE-?\d+$/.test(answer.value ?? "")) return answer;
+  if (!isNumber || "error" in answer || !/\dE[+-]?\d+$/.test(answer.value ?? "")) return answer;
   return { ...answer, value: String(Number(answer.value)) };
 }
 

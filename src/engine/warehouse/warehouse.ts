@@ -13,6 +13,13 @@ export interface Place {
   table: string;
   /** One statement can read two places only if their engines and sites are the same. */
   site: string;
+  /** What else the binding says, for the engines that need it. */
+  account?: string;
+  region?: string;
+  /** The virtual warehouse or workgroup that runs the statements. */
+  compute?: string;
+  /** The folder under which new tables keep their files. */
+  storage?: string;
 }
 
 export function placeName({ database, schema, table }: Place): string {
@@ -31,6 +38,16 @@ export interface WarehouseDialect extends Dialect {
   familyOf(nativeType: string): TypeFamily;
   /** A type to read the column as, where its own does not compare as others of its family do. */
   plainType?(column: TableColumn): string | undefined;
+  /** The name to create a declared column with, where SQL could not otherwise write it without quotes. */
+  columnName?(declared: string): string;
+  /** Whether a live column takes the wanted one's values as it is, though their types are spelled differently. */
+  serves?(live: TableColumn, wanted: TableColumn): boolean;
+  /** Whether the engine can widen this column in place, if it cannot widen all. Otherwise it is a conversion. */
+  canWiden?(live: TableColumn, wanted: TableColumn): boolean;
+  /** In place of the standard CAST. */
+  cast?(value: string, type: string): string;
+  /** A conversion that loses nothing, where a cast would not do it. */
+  convert?(value: string, from: TableColumn, to: TableColumn): string | undefined;
   /** A cast that gives null where it fails, if the engine has one, and otherwise a plain cast. */
   tryCast(value: string, type: string): string;
   /** An expression of that type which fails the statement, with the joined texts in the error's message. */
@@ -64,6 +81,8 @@ export interface Reader {
   query(sql: string): Promise<Rows>;
   /** The columns of what follows FROM. Throws `missing_resource` if it is not there. */
   columnsOf(relation: string): Promise<TableColumn[]>;
+  /** For what an engine tells through its API rather than in SQL. `question` gets the engine's own connection. */
+  ask<Own extends Connection, T>(question: (connection: Own, signal: AbortSignal) => Promise<T>): Promise<T>;
 }
 
 export interface LiveTable {
@@ -105,7 +124,7 @@ export interface Swap {
 export interface Statements<Table extends LiveTable = LiveTable> {
   createSchema(place: Place): string;
   createTable(place: Place, columns: NewColumn[]): string;
-  alterTable(place: Place, change: ColumnChange): string;
+  alterTable(place: Place, change: ColumnChange): string[];
   /** Puts a SELECT's rows in a table that only this run knows. `token` is unique to the run. */
   stage(place: Place, select: string, token: string): { sql: string; create: string; drop: string };
   /** Gives the place the staged rows and this shape, and keeps its grants, its comment and the views on it. */
@@ -138,8 +157,8 @@ export interface Access {
   /** How to get a login that sees them. */
   unseenHint?: string;
   /** It includes whatever the grantee needs to reach the table, such as the use of its schema. */
-  grant(place: Place, grantee: string, privileges: string[]): string[];
-  revoke(place: Place, grantee: string, privileges: string[]): string[];
+  grant(place: Place, grantee: string, privileges: string[], kind: LiveTable["kind"]): string[];
+  revoke(place: Place, grantee: string, privileges: string[], kind: LiveTable["kind"]): string[];
 }
 
 export interface Warehouse<Table extends LiveTable = LiveTable> {

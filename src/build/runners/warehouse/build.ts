@@ -5,6 +5,7 @@ import type { TableColumn } from "../../../engine/engine.ts";
 import type { Client } from "../../../engine/warehouse/client.ts";
 import { declaredColumns, nativeColumn } from "../../../engine/warehouse/declared.ts";
 import type { NamedTable } from "../../../engine/warehouse/named_tables.ts";
+import { castTo } from "../../../engine/warehouse/standard.ts";
 import type { LiveTable } from "../../../engine/warehouse/warehouse.ts";
 import type { Outcome, PlanContext, Task } from "../../task.ts";
 import { type Job, jobsOf } from "./job.ts";
@@ -15,7 +16,7 @@ import { stageJob } from "./stage.ts";
 /** A SELECT of the columns that an expose will have, once an earlier step has made or changed its table. */
 function standIn({ address: { warehouse } }: Job, target: ProductExpose): string {
   const nulls = declaredColumns(warehouse, target)
-    .map(({ name, type }) => `CAST(NULL AS ${type}) AS ${warehouse.dialect.identifier(name)}`);
+    .map(({ name, type }) => `${castTo(warehouse.dialect, "NULL", type)} AS ${warehouse.dialect.identifier(name)}`);
   return `SELECT ${nulls.join(", ")}`;
 }
 

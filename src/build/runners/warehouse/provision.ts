@@ -30,10 +30,10 @@ function provisioning(target: ProductExpose, address: Address, live: Live, conte
     const where = at(product.contract, expose, "exposeId");
     throw failure("provision_impossible", `Cannot create ${placeName(place)}: ${lack}`, where);
   }
-  const shape = reshape(live.table, declaredColumns(warehouse, target, live.table));
+  const shape = reshape(warehouse.dialect, live.table, declaredColumns(warehouse, target, live.table));
   refuseUnconfirmed(target, address, live.table, shape, context);
   if (!live.table) return [...schema, statements.createTable(place, shape.columns)];
-  return shape.changes.map((change) => statements.alterTable(place, change));
+  return shape.changes.flatMap((change) => statements.alterTable(place, change));
 }
 
 function unappliedLayout({ product, expose: { binding, exposeId } }: ProductExpose): Diagnostic[] {

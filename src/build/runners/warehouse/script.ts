@@ -75,7 +75,7 @@ export function scriptOf(job: Job, result: TableColumn[], live: LiveTable | unde
       hint: `Drop the ${live.kind} yourself, or change the expose's kind.`,
     });
   }
-  const shape = reshape(live, wantedColumns(job, result));
+  const shape = reshape(address.warehouse.dialect, live, wantedColumns(job, result));
   refuseUnconfirmed(target, address, live, shape, job.context);
   const select = selectFromResult(job, castList(job, result, shape.columns) || "*");
   const leftOut = result.filter(({ name }) => !named(shape.columns, name)).map(({ name }) => name);

@@ -1,0 +1,55 @@
+import { alterForSwap, columnList, convertByCopy, standardStatements } from "../warehouse/standard.ts";
+import type { LiveTable, Statements } from "../warehouse/warehouse.ts";
+import { bigQueryDialect as dialect, literal, quoted } from "./dialect.ts";
+
+export interface BigQueryTable extends LiveTable {
+  /** The statements that give a replaced view its grants back. */
+  regrants: string[];
+}
+
+const { table } = dialect;
+const standard = standardStatements(dialect, { notNull: false });
+
+const alterTable: Statements["alterTable"] = (place, change) =>
+  change.action === "convert"
+    ? convertByCopy(dialect, alterTable, place, change.column)
+    : standard.alterTable(place, change);
+
+function described(text: string): string {
+  return `OPTIONS (description = ${literal(text)})`;
+}
+
+export const bigQueryStatements: Statements<BigQueryTable> = {
+  ...standard,
+  alterTable,
+  createSchema: ({ database, schema, region }) =>
+    `CREATE SCHEMA IF NOT EXISTS ${quoted(database)}.${quoted(schema)}` +
+    (region ? ` OPTIONS (location = ${literal(region)})` : ""),
+  comment: (place, { kind }, text) => `ALTER ${kind.toUpperCase()} ${table(place)} SET ${described(text)}`,
+
+  // It expires, in case the run is killed.
+  stage(place, select, token) {
+    const stage = standard.stage(place, select, token);
+    const expiry = "expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 1 DAY)";
+    return { ...stage, create: `CREATE TABLE ${stage.sql} OPTIONS (${expiry}) AS\n${select}` };
+  },
+
+  // Replacing the table itself would drop its grants, policy tags and row access policies.
+  swap(place, live, staged, shape) {
+    const list = columnList(dialect, shape.columns);
+    if (!live) {
+      const create = `${standard.createTable(place, shape.columns)} AS SELECT ${list} FROM ${staged}`;
+      return { atomic: true, statements: [create] };
+    }
+    const values = shape.columns.map(({ name }) => `fluid_new.${quoted(name)}`).join(", ");
+    const merge = `MERGE INTO ${table(place)} AS fluid_old USING ${staged} AS fluid_new ON FALSE
+WHEN NOT MATCHED BY SOURCE THEN DELETE
+WHEN NOT MATCHED THEN INSERT (${list}) VALUES (${values})`;
+    return { atomic: true, statements: [...alterForSwap(alterTable, place, shape), merge] };
+  },
+
+  replaceView: (place, live, select) => [
+    `CREATE OR REPLACE VIEW ${table(place)}${live?.comment ? ` ${described(live.comment)}` : ""} AS\n${select}`,
+    ...live?.regrants ?? [],
+  ],
+};
