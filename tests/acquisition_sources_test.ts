@@ -95,3 +95,25 @@ Deno.test("several streams land in the exposes of their names, or not at all", a
     "Ann",
   ]]]);
 });
+
+Deno.test("a Basic login may come from the URL, or from a dotenv file as a masking key may", async () => {
+  const login = `Basic ${new TextEncoder().encode("zoë:p@ss:word").toBase64()}`;
+  await using server = serve((request) =>
+    request.headers.get("authorization") === login ? new Response("id\n1\n") : new Response("", { status: 401 })
+  );
+  const inUrl = { kind: "http", connection: { uri: `http://zo%C3%AB:p%40ss%3Aword@127.0.0.1:${server.addr.port}/a` } };
+  const masking = [{ column: "id", strategy: "hash", params: { saltEnv: "SALT" } }];
+  for (const source of [inUrl, http(server.addr.port, "/a", { user: "zoë", secretRef: "env://FEED" })]) {
+    using box = boxWith(acquiring({ id: "STRING" }, { source, masking }));
+    box.write(".env", "FEED=p@ss:word\nSALT=sixteen-bytes-or-more\n");
+    assert.doesNotMatch((await box.succeeds("apply", ...BUILD)).text, /ss(:|%3A)word/);
+    assert.match((await sorted(box))[0][0], /^[0-9a-f]{64}$/);
+  }
+});
+
+Deno.test("a mistyped reader option fails the plan, at its line", async () => {
+  const reader = { format: "csv", options: { skip: 1, encodng: "latin1" } };
+  using box = boxWith(acquiring({ id: "INTEGER" }, { source: { reader } }), "id\n1\n");
+  const line = box.read(CONTRACT).split("\n").findIndex((text) => text.includes("encodng")) + 1;
+  await box.fails(new RegExp(`${CONTRACT}:${line}:[^]*Did you mean 'encoding'`), "plan", ...BUILD);
+});

@@ -188,3 +188,35 @@ Deno.test("a git baseline has the fragments and overlay of its commit", async ()
   await box.fails(/is not in HEAD/, "diff", "q", "--baseline", "HEAD");
   assert.match((await box.succeeds("diff", "q", "--baseline", "HEAD:p/contract.fluid.json")).stdout, /INTEGER to DATE/);
 });
+
+Deno.test("--all follows moved products, and judges new, removed and repaired ones", async () => {
+  const file = (folder) => `${folder}/contract.fluid.yaml`;
+  using box = new Sandbox({
+    "fluid.workspace.yaml": "",
+    [file("é moved")]: contract("moved"),
+    [file("renamed")]: contract("old_name"),
+    [file("removed")]: contract("removed"),
+    [file("retired")]: contract("retired", { lifecycle: { state: "retired" } }),
+    [file("repaired")]: "id: [",
+    [file("reader")]: contract("reader", { consumes: [{ productId: "removed", exposeId: "data" }] }),
+    [file(".templates/a")]: contract("template"),
+  });
+  await box.fails(/no repository/, "diff", "--all", "--baseline", "HEAD");
+  const script = "git init -q; git add -A; git -c user.name=a -c user.email=a@example.com commit -qm first; " +
+    "mv 'é moved' elsewhere; rm -r removed retired .templates";
+  execFileSync("sh", ["-ec", script], { cwd: box.dir, env: box.env });
+  box.write(file("renamed"), contract("new_name", { name: "old_name" }));
+  box.write(file("repaired"), contract("repaired"));
+
+  const flags = ["--all", "--baseline", "HEAD", "--fail-on-breaking", "--format", "json"];
+  const { products } = (await box.fails(/was not valid in HEAD/, "diff", ...flags)).json();
+  const verdicts = products.map(({ id, summary, affected }) => [id, summary.total, summary.breaking, affected.length]);
+  assert.deepEqual(verdicts.sort(), [
+    ["moved", 0, 0, 0],
+    ["new_name", 1, 1, 0],
+    ["reader", 0, 0, 0],
+    ["removed", 1, 1, 1],
+    ["repaired", 1, 0, 0],
+    ["retired", 1, 0, 0],
+  ]);
+});

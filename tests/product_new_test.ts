@@ -102,3 +102,25 @@ Deno.test("a file that cannot be drafted leaves nothing behind", async () => {
   }
   assert.ok(!box.exists("products"));
 });
+
+Deno.test("a draft reads a folder or glob with the reader's options, and another draft reads that product", async () => {
+  const latin = (text) => Uint8Array.from(text, (letter) => letter.charCodeAt(0));
+  using box = new Sandbox({ "in [1]/a.csv": latin("Né le;email\n1;a@example.com\n"), "in/b.csv": "n\n1\n" });
+  box.write("in [1]/b.csv", latin("Né le;email\n2,5;b@example.com\n"));
+  box.write("in/c.csv", "n\n2\n");
+  await box.succeeds("product-new", "--id", "globbed", "--from", "in/*.csv");
+  await box.succeeds("apply", "products/globbed", ...BUILD);
+  assert.deepEqual(await box.rows("products/globbed/out/globbed.parquet"), [["1"], ["2"]]);
+
+  box.write("fluid.workspace.yaml", "");
+  const draft = ["product-new", "--id", "p", "--from", "in [1]"];
+  await box.fails(/--reader encoding=windows-1252/, ...draft);
+  await box.fails(/--reader has no key 'encodng'/, ...draft, "--reader", "encodng=latin1");
+  await box.succeeds(...draft, "--reader", "encoding=latin1");
+  await box.succeeds("product-new", "--id", "q", "--from", "products/p");
+  await box.succeeds("apply", "products/q", "--upstream", "--test");
+  assert.deepEqual(await box.rows("products/q/out/q.parquet", 'SELECT "Né le"::DOUBLE FROM t'), [[1], [2.5]]);
+  assert.equal(parse(box.read("products/q/contract.fluid.yaml")).exposes[0].contract.schema[1].sensitivity, "pii");
+  const added = await box.succeeds("product-add", "products/q", "source", "--id", "globbed");
+  assert.equal(added.stderr, "");
+});

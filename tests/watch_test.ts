@@ -170,3 +170,16 @@ Deno.test("an incremental build advances only when asked, and a new need of the 
   );
   assert.equal((await watching.next()).diagnostics[0].code, "restart_needed");
 });
+
+Deno.test("apply --watch --fail-fast holds back later builds until the failure is mended", async () => {
+  const product = (id, sql) => contract(id, { builds: [sqlBuild("b", sql)] });
+  using box = new Sandbox({
+    "fluid.workspace.yaml": "",
+    "a/contract.fluid.yaml": product("a", "SELECT error('no') AS n"),
+    "b/contract.fluid.yaml": product("b", "SELECT 1 AS n"),
+  });
+  await using watching = new Watching(box, "apply", "--all", "--watch", "--fail-fast", "--format", "json");
+  assert.deepEqual([(await watching.next()).ok, box.exists("b/out")], [false, false]);
+  const mended = await watching.after(() => box.replace("a/contract.fluid.yaml", product("a", "SELECT 2 AS n")));
+  assert.deepEqual([mended.ok, mended.built], [true, ["a", "b"]]);
+});

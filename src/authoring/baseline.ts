@@ -17,29 +17,54 @@ function git(folder: string, ...args: string[]): string | undefined {
   }
 }
 
-/** The contract, with its fragments and overlay, as it was at `REF` or at `REF:PATH`. */
-function loadFromGit(baseline: string, current: Product): Promise<Loaded> {
-  const [, ref, path] = /^([^:]*)(?::(.*))?$/s.exec(baseline)!;
-  const { folder, env } = current;
-  const commit = git(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", `${ref}^{commit}`)?.trim();
-  if (!commit) {
-    const hint = "In a shallow clone, fetch that branch first.";
-    throw failure("baseline_not_found", `The baseline '${baseline}' is neither a file nor a git commit`, { hint });
+/** The files of one git commit, as seen from a folder of the working tree. */
+export class Commit {
+  readonly #hash: string;
+
+  constructor(readonly ref: string, private readonly folder: string) {
+    const hash = git(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", `${ref}^{commit}`)?.trim();
+    if (hash) {
+      this.#hash = hash;
+      return;
+    }
+    const hint = git(folder, "rev-parse", "--git-dir") === undefined
+      ? `git finds no repository that it trusts at ${shown(folder)}. To see why, run: git status`
+      : "In a shallow clone, fetch that branch first.";
+    throw failure("baseline_not_found", `The baseline '${ref}' is neither a file nor a git commit`, { hint });
   }
+
+  textOf(file: string): string | undefined {
+    return git(this.folder, "cat-file", "blob", `${this.#hash}:./${relative(this.folder, file)}`);
+  }
+
+  /** Every file at or below the folder. */
+  files(): string[] {
+    const listing = git(this.folder, "ls-tree", "-r", "-z", "--name-only", this.#hash);
+    if (listing === undefined) throw failure("baseline_not_found", `git cannot list the files of ${this.ref}`);
+    return listing.split("\0").filter(Boolean).map((path) => resolve(this.folder, path));
+  }
+
+  /** A contract with the fragments and overlay that it had then. */
+  load(file: string, env?: string): Promise<Loaded> {
+    return loadContract(file, {
+      env,
+      // Only an overlay that is newer than the commit can be missing here, and an empty one changes nothing.
+      read: (part) => parseDocument({ path: part, text: this.textOf(part) ?? "" }),
+      exists: (part) => this.textOf(part) !== undefined,
+    });
+  }
+}
+
+/** The contract as it was at `REF` or at `REF:PATH`. */
+function loadFromGit(baseline: string, { folder, env, file: currentFile }: Product): Promise<Loaded> {
+  const [, ref, path] = /^([^:]*)(?::(.*))?$/s.exec(baseline)!;
+  const commit = new Commit(ref, folder);
   // As in git, a path is from the top of the repository unless it starts with a dot.
   const base = path?.match(/^\.\.?\//) ? "." : resolve(folder, git(folder, "rev-parse", "--show-cdup")!.trim());
-  const file = path ? resolve(base, path) : current.file;
-  const textOf = (part: string) => git(folder, "cat-file", "blob", `${commit}:./${relative(folder, part)}`);
-  if (textOf(file) === undefined) {
-    const hint = `If it has moved, name its old place: --baseline ${ref}:PATH`;
-    throw failure("baseline_not_found", `${shown(file)} is not in ${ref}`, { hint });
-  }
-  return loadContract(file, {
-    env,
-    // Only an overlay that is newer than the commit can be missing here, and an empty one changes nothing.
-    read: (part) => parseDocument({ path: part, text: textOf(part) ?? "" }),
-    exists: (part) => textOf(part) !== undefined,
-  });
+  const file = path ? resolve(base, path) : currentFile;
+  if (commit.textOf(file) !== undefined) return commit.load(file, env);
+  const hint = `If it has moved, name its old place: --baseline ${ref}:PATH. --all copes with new and moved products.`;
+  throw failure("baseline_not_found", `${shown(file)} is not in ${ref}`, { hint });
 }
 
 export function isBaselineFile(baseline: string): boolean {

@@ -11,6 +11,7 @@ A-004,west,buyer4@example.com,240.00,2026-01-07,paid
 
 /** The lines with which every new contract starts. */
 export function contractHead(layer: string | undefined, description: string, suffix = ""): string {
+  const layerLine = layer ? `layer: ${layer}` : "# layer: Silver";
   return `fluidVersion: "${DEFAULT_VERSION}"
 kind: DataProduct
 id: {{ product_id }}${suffix} # Other products consume this one by its id.
@@ -18,11 +19,7 @@ name: {{ product_name }}${suffix}
 description: ${description}
 domain: {{ domain }}
 metadata:
-  ${
-    layer
-      ? `layer: ${layer}`
-      : "# layer: Silver"
-  } # Bronze lands a source, Silver combines products, Gold serves consumers.
+  ${layerLine} # Bronze lands a source, Silver combines products, Gold serves consumers.
   owner:
     team: {{ owner_team }}
     email: {{ owner_email }}
@@ -75,8 +72,8 @@ builds:
     outputs: [orders]
 `;
 
-/** `uri` is YAML. */
-export function landingBuild(exposeId: string, uri: string, format: string): string {
+/** `uri` and `options` are YAML. */
+export function landingBuild(exposeId: string, uri: string, format: string, options?: string): string {
   return `
 # How the data is made. \`fluid apply --mode amend-and-build\` reads the file by the schema below.
 builds:
@@ -88,7 +85,7 @@ builds:
         kind: filesystem
         mode: full_refresh
         connection: { uri: ${uri} } # A glob such as data/*.${format} works too.
-        reader: { format: ${format} }
+        reader: { format: ${format}${options ? `, options: ${options}` : ""} }
     outputs: [${exposeId}]
 `;
 }

@@ -1,17 +1,20 @@
-// Drafts a product from a data file.
-import { basename, join, relative, resolve } from "pathe";
-import { failure, usageError } from "../base/diagnostic.ts";
-import { isInside, realPath, shown, stat } from "../base/files.ts";
+// Drafts a product from data files.
+import { basename, dirname, extname, join, relative, resolve } from "pathe";
+import { diagnosticsOf, failure, FluidError, usageError } from "../base/diagnostic.ts";
+import { entriesOf, isInside, realPath, shown, stat } from "../base/files.ts";
+import { type FilePattern, matchFiles, patternBase, patternPath } from "../base/glob.ts";
 import { describeAllowedValues } from "../contract/allowed_values.ts";
 import type { TypeFamily } from "../contract/column_types.ts";
 import type { Column, DqRule } from "../contract/model.ts";
+import type { Tree } from "../contract/origins.ts";
 import { formatOfName } from "../engine/duckdb/read/source.ts";
 import { findWorkspaceRoot } from "../workspace/discovery.ts";
-import { contractHead, exposeHead, landingBuild } from "./built_in_templates.ts";
+import { exposeHead, landingBuild } from "./built_in_templates.ts";
+import { draftHead, exposeIdFrom, yamlItems } from "./draft_parts.ts";
 import { yamlText } from "./edit/render.ts";
 import { CONTRACT_FILE, type NewFile } from "./new_files.ts";
-import { type ColumnProfile, type Profile, profileFile } from "./profile.ts";
-import { identifierFrom, type Parameters, renderTemplate } from "./templates.ts";
+import { type ColumnProfile, type Profile, profileFiles } from "./profile.ts";
+import { identifierFrom, type Parameters } from "./templates.ts";
 
 /** For DuckDB's types that contracts lack, the narrowest one that holds all their values. */
 const WIDER_TYPES: Record<string, string> = {
@@ -69,45 +72,71 @@ function rulesFor({ rows, columns }: Profile): DqRule[] {
 }
 
 function contractBody(profile: Profile): string {
-  const items = (values: object[], indent: number) =>
-    values.map((value) => `\n${" ".repeat(indent)}- ${yamlText(value, "flow")}`).join("") || " []";
   return `    contract:
       # These types keep every value of the file. A column is required if it had no gaps.
       # "sensitivity: pii" is a guess from names and values: check each column before you publish.
-      schema:${items(profile.columns.map(columnFor), 8)}
+      schema:${yamlItems(profile.columns.map(columnFor), 8)}
       dq:
         # Suggestions, all of which the file passes. Keep those that should hold for good.
-        rules:${items(rulesFor(profile), 10)}
+        rules:${yamlItems(rulesFor(profile), 10)}
 `;
 }
 
-/** Where the contract finds the file, and the copy to make if it lies outside the product's reach. */
-function placement(file: string, folder: string): { uri: string; copies: NewFile[] } {
-  const real = realPath(file);
-  if (isInside(real, realPath(findWorkspaceRoot(folder) ?? folder))) {
-    return { uri: relative(realPath(folder), real), copies: [] };
-  }
-  const uri = join("data", basename(file));
-  return { uri, copies: [{ path: uri, copyOf: real }] };
+/** A file, a glob, or a folder, which stands for its files of one kind. */
+function patternOf(path: string): FilePattern {
+  const found = stat(resolve(path));
+  if (found?.isFile) return { folder: dirname(realPath(resolve(path))), pattern: basename(realPath(resolve(path))) };
+  if (!found) return { folder: path.startsWith("/") ? "/" : resolve("."), pattern: path.replace(/^\//, "") };
+  const names = entriesOf(resolve(path)).map(({ name }) => name).filter((name) => formatOfName(name));
+  const endings = new Set(
+    names.map((name) => name.endsWith(".gz") ? `${extname(name.slice(0, -3))}.gz` : extname(name)),
+  );
+  if (endings.size <= 1) return { folder: resolve(path), pattern: `*${[...endings][0] ?? ".csv"}` };
+  const hint = `Choose with a glob, in quotes: --from '${join(path, `*${[...endings][0]}`)}'`;
+  throw usageError("format_unknown", `${path} holds ${[...endings].join(" and ")} files`, { hint });
 }
 
-export async function draftFromFile(path: string, folder: string, parameters: Parameters) {
-  const file = resolve(path);
-  if (!stat(file)?.isFile) throw failure("input_not_found", `There is no file at ${shown(file)}`);
-  const format = formatOfName(basename(file));
+/** Where the contract finds the files, and the copies to make if they lie outside the product's reach. */
+function placement(pattern: FilePattern, files: string[], folder: string): { uri: string; copies: NewFile[] } {
+  const base = files[0] === patternPath(pattern) ? dirname(files[0]) : patternBase(pattern);
+  const rest = relative(base, patternPath(pattern));
+  if (isInside(realPath(base), realPath(findWorkspaceRoot(folder) ?? folder))) {
+    return { uri: join(relative(realPath(folder), realPath(base)), rest), copies: [] };
+  }
+  const copies = files.map((file) => ({ path: join("data", relative(base, file)), copyOf: file }));
+  return { uri: join("data", rest), copies };
+}
+
+/** There is no contract yet, so the reader's advice must name the flag. */
+function inTermsOfFlag(error: unknown): never {
+  const reworded = (text: string) =>
+    text.replaceAll("reader.options.", "--reader ").replace("reader.options", "--reader");
+  throw new FluidError(
+    diagnosticsOf(error).map(({ message, hint, ...rest }) => {
+      const advice = hint?.replace("in reader.options.encoding, such as ", "with a flag such as --reader encoding=");
+      return { ...rest, message: reworded(message), hint: advice && reworded(advice) };
+    }),
+  );
+}
+
+/** `options` are the reader's. */
+export async function draftFromFiles(path: string, folder: string, parameters: Parameters, options?: Tree) {
+  const pattern = patternOf(path);
+  const files = matchFiles(pattern);
+  if (files.length === 0) throw failure("input_not_found", `There is no file at ${shown(patternPath(pattern))}`);
+  const format = formatOfName(basename(stat(resolve(path))?.isFile ? path : files[0]));
   if (!format) {
     const hint = "Its name must end in .csv, .tsv, .json, .jsonl, .ndjson or .parquet.";
-    throw usageError("format_unknown", `Cannot tell the format of ${shown(file)}`, { hint });
+    throw usageError("format_unknown", `Cannot tell the format of ${shown(files[0])}`, { hint });
   }
-  if (stat(file)!.size === 0) throw failure("data_unreadable", `${shown(file)} is empty`);
-  const profile = await profileFile(realPath(file), format);
+  const empty = files.find((file) => stat(file)!.size === 0);
+  if (empty) throw failure("data_unreadable", `${shown(empty)} is empty`);
+  const profile = await profileFiles({ files: files.map(realPath), format, options }).catch(inTermsOfFlag);
 
-  const { uri, copies } = placement(file, folder);
-  const stem = identifierFrom(basename(file).split(".")[0], "data").replaceAll("-", "_");
-  // Consumers' SQL reads the expose by this name, and YAML must take it for text.
-  const exposeId = /^[a-z]/.test(stem) && yamlText(stem, "flow") === stem ? stem : `data_${stem}`;
-  const head = { path: CONTRACT_FILE, text: contractHead("Bronze", "Say what this data is, and where it comes from.") };
-  const [{ text }] = renderTemplate({ id: "draft", description: "", files: [head] }, parameters);
-  const rest = landingBuild(exposeId, yamlText(uri, "flow"), format) + exposeHead(exposeId) + contractBody(profile);
-  return { files: [{ path: CONTRACT_FILE, text: text + rest }, ...copies], profile };
+  const { uri, copies } = placement(pattern, files, folder);
+  const exposeId = exposeIdFrom(stat(resolve(path))?.isFile ? basename(path).split(".")[0] : parameters.product_name!);
+  const text = draftHead("Bronze", parameters) +
+    landingBuild(exposeId, yamlText(uri, "flow"), format, options && yamlText(options, "flow")) +
+    exposeHead(exposeId) + contractBody(profile);
+  return { files: [{ path: CONTRACT_FILE, text }, ...copies], profile };
 }

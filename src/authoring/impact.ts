@@ -24,12 +24,9 @@ async function neighboursOf(workspace: Workspace, product: Product, warnings: Di
   const products: Product[] = [];
   for (const file of new Set(workspace.searchFolders(product).flatMap((folder) => workspace.contractsUnder(folder)))) {
     const loaded = await workspace.load(file).catch((error) => void diagnosticsOf(error));
+    const message = `Cannot tell whether ${shown(file)} is affected: it is not valid`;
     if (loaded && !loaded.malformed.has("consumes")) products.push(loaded.product);
-    else {warnings.push(
-        finding("warning", "contract_unreadable", `Cannot tell whether ${shown(file)} is affected: it is not valid`, {
-          file,
-        }),
-      );}
+    else warnings.push(finding("warning", "contract_unreadable", message, { file }));
   }
   return products;
 }

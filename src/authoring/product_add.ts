@@ -2,6 +2,7 @@ import { resolve } from "pathe";
 import { type Diagnostic, FluidError, isError, usageError } from "../base/diagnostic.ts";
 import { shown, stat } from "../base/files.ts";
 import type { Loaded } from "../contract/load.ts";
+import type { Product } from "../contract/model.ts";
 import { finding, formatPath, locate } from "../contract/origins.ts";
 import type { Version } from "../contract/versions.ts";
 import { validateContracts } from "../quality/validate.ts";
@@ -61,6 +62,12 @@ function contractFile(argument: string): string {
   throw usageError("contract_not_found", `There is no contract at ${argument}`, { hint: "Make one with: fluid init" });
 }
 
+async function onlyExposeOf(workspace: Workspace, consumer: Product, productId: string): Promise<string | undefined> {
+  const [upstream] = (await workspace.declaring(consumer, productId)).found;
+  const exposes = upstream && !upstream.malformed.has("exposes") ? upstream.product.contract.exposes : [];
+  return exposes.length === 1 ? exposes[0].exposeId : undefined;
+}
+
 /** Adds or replaces one entry, in place. The result is valid, or nothing is written. */
 export async function addToProduct(
   openWorkspace: () => Workspace,
@@ -72,6 +79,7 @@ export async function addToProduct(
   const before = await editor.load();
   checkShape(before);
   await checkChoices(before.product.version, what, options);
+  if (what === "source") options.location ??= await onlyExposeOf(openWorkspace(), before.product, options.id);
   const { subject, path, edits, replaced, warnings = [] } = ADDITIONS[what](before.product.contract, options);
   for (const edit of edits) await editor.apply(edit);
 

@@ -4,7 +4,7 @@ import { shown } from "../base/files.ts";
 import { isNumeric } from "../contract/column_types.ts";
 import { exactGlob, literal, quoted } from "../engine/duckdb/dialect.ts";
 import { readFiles } from "../engine/duckdb/read/mod.ts";
-import type { FileFormat } from "../engine/duckdb/read/source.ts";
+import type { FileSource } from "../engine/duckdb/read/source.ts";
 import { Session } from "../engine/duckdb/session.ts";
 import type { TableColumn } from "../engine/engine.ts";
 import { PERSONAL_VALUE, soundsPersonal, wordsOf } from "./personal_data.ts";
@@ -81,11 +81,11 @@ function checkNames(file: string, columns: TableColumn[]): void {
   throw failure("data_unreadable", `The column names of ${shown(file)} look like personal values`, { hint });
 }
 
-export async function profileFile(file: string, format: FileFormat): Promise<Profile> {
-  using db = await Session.open({ files: [file, exactGlob(file)] });
+export async function profileFiles(source: Omit<FileSource, "declared">): Promise<Profile> {
+  using db = await Session.open({ files: source.files.flatMap((file) => [file, exactGlob(file)]) });
   db.holdsPersonalData = true;
-  const table = await readFiles(db, { files: [file], format, declared: [] });
-  checkNames(file, table.columns);
+  const table = await readFiles(db, { ...source, declared: [] });
+  checkNames(source.files[0], table.columns);
 
   const candidates = keyCandidates(table.columns);
   const structs = table.columns.map((column) => {

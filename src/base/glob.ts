@@ -19,8 +19,11 @@ export function patternBase(files: FilePattern): string {
   return join(files.folder, picomatch.scan(files.pattern).base);
 }
 
-/** The matching files in name order. A file of exactly that name wins over reading the name as a glob. */
-export function matchFiles(files: FilePattern): string[] {
+/**
+ * The matching files in name order. A file of exactly that name wins over reading the name as a glob.
+ * `skipped` lists folders, from the pattern's base, not to enter.
+ */
+export function matchFiles(files: FilePattern, skipped: string[] = []): string[] {
   const literal = patternPath(files);
   if (stat(literal)?.isFile) return [literal];
   const { glob, isGlob } = picomatch.scan(files.pattern);
@@ -41,7 +44,8 @@ export function matchFiles(files: FilePattern): string[] {
       const path = prefix + entry.name;
       // Links to folders are followed only to a fixed depth, where they cannot loop.
       const kind = entry.isSymlink && (depth < Infinity || matches(path)) ? stat(join(base, path)) : entry;
-      if (kind?.isDirectory) return level < depth && !entry.name.startsWith(".") ? walk(`${path}/`, level + 1) : [];
+      const isOpen = level < depth && !entry.name.startsWith(".") && !skipped.includes(path);
+      if (kind?.isDirectory) return isOpen ? walk(`${path}/`, level + 1) : [];
       return kind?.isFile && matches(path) ? [join(base, path)] : [];
     });
   }

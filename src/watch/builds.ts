@@ -38,10 +38,11 @@ export function holdBackLastingWrites(plan: Plan): void {
 /** Runs each step of the plan, unless its definition and all that it read are as they were when it last ran. */
 export async function applyChanged(plan: Plan, memory: WorkMemory, { lacking }: BuildRules): Promise<StepResult[]> {
   const results = new Map<Step, StepResult>();
+  let stopper: Step | undefined;
   for (const step of plan.steps) {
     const { product, kind, name, task } = step;
     const problems = [...step.problems, ...restartNeeded(lacking(needsOfPlan({ ...plan, steps: [step] })))];
-    const blocker = step.after.find((other) => !succeeded(results.get(other)!));
+    const blocker = step.after.find((other) => !succeeded(results.get(other)!)) ?? stopper;
     const leftOut = step.leftOut ?? (blocker && `'${blocker.name}' of ${blocker.product.contract.id} did not succeed`);
     const alone = { ...plan, steps: [{ ...step, problems, leftOut, after: [] }] };
 
@@ -59,6 +60,7 @@ export async function applyChanged(plan: Plan, memory: WorkMemory, { lacking }: 
       return blocker && result.state === "left-out" ? { ...result, state: "held" as const } : result;
     }, writes);
     results.set(step, result);
+    if (plan.options.failFast && result.state === "failed") stopper ??= step;
   }
   return [...results.values()];
 }

@@ -50,6 +50,9 @@ Deno.test("acquisition from Postgres", async (t) => {
     assert.deepEqual(await applied(box), [0, 0, 0, 1]);
     await admin.unsafe("UPDATE events SET at = (SELECT max(at) FROM events) WHERE id = 1");
     assert.deepEqual(await applied(box), [1, 0, 0, 1]);
+    assert.doesNotMatch((await box.succeeds("apply", ...BUILD)).text, /behind the cursor/);
+    await admin.unsafe("INSERT INTO events SELECT -1, min(at) FROM events");
+    assert.match((await box.succeeds("apply", ...BUILD)).text, /1 row of 'events' arrived behind the cursor/);
     await admin.unsafe("INSERT INTO events VALUES (0, NULL)");
     await box.fails(/cursor 'at' is null in 1 row/, "apply", ...BUILD);
     assert.equal((await sorted(box)).length, 50000);

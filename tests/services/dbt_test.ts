@@ -1,5 +1,6 @@
 import { dbtTool, QUIET_TOOLS } from "../../scripts/tools.ts";
 import { assert, BUILD, contract, expose, Sandbox } from "../harness.ts";
+import { Watching } from "../watching.ts";
 
 // Later releases of dbt-core fetch a part of themselves from outside PyPI.
 const bin = await dbtTool();
@@ -69,4 +70,18 @@ Deno.test("a user's own project keeps its profile, variables, tests and external
   await box.fails(/dbt build exited with 1/, "apply", ...BUILD, withDbt);
   assert.deepEqual(await box.rows("out/masked.parquet"), [["*****4444"]]);
   assert.equal(box.read("total.csv"), "n\n9007199254740993\n");
+});
+
+Deno.test("watch reruns dbt for an edited or new model, and not for dbt's own files", async () => {
+  using box = new Sandbox({ [FILE]: contract("p", { builds: [dbtBuild({ model: "summary" })] }) });
+  Object.assign(box.env, withDbt.env);
+  await box.succeeds("generate", "transformation");
+  const model = "dbt/models/marts/summary.sql";
+  box.write(model, "SELECT 1 AS n");
+  await using watching = new Watching(box, "watch");
+  assert.deepEqual((await watching.next()).built, ["p"]);
+  await watching.staysQuiet();
+  assert.equal((await watching.after(() => box.replace(model, "FROM {{ ref('base') }}"))).ok, false);
+  assert.equal((await watching.after(() => box.replace("dbt/models/base.sql", "SELECT 2 AS n"))).ok, true);
+  assert.deepEqual(await box.rows("out/data.parquet"), [[2]]);
 });

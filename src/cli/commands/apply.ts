@@ -1,4 +1,5 @@
 import { type Diagnostic, failure, isError, usageError } from "../../base/diagnostic.ts";
+import { writeText } from "../../base/files.ts";
 import { type ApplyObserver, applyPlan, succeeded } from "../../build/apply.ts";
 import { makePlan, needsOfPlan, type Plan, type PlanOptions } from "../../build/plan.ts";
 import { recordApply } from "../../build/records.ts";
@@ -10,7 +11,7 @@ import { planListing } from "../../report/plan_text.ts";
 import { showProgress } from "../../report/progress.ts";
 import { selectContracts } from "../../workspace/selection.ts";
 import { command } from "../command.ts";
-import { allowWritesFlag, hidden, memoryLimitFlag, toggle, watchFlag } from "../flags.ts";
+import { allowWritesFlag, hidden, memoryLimitFlag, text, toggle, watchFlag } from "../flags.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { notify, notifyAll, print, printJson, style } from "../output.ts";
 import { shedUnneeded } from "../permissions.ts";
@@ -74,6 +75,7 @@ export default command({
     ...planFlags,
     test: toggle("Run the rules on the new data, and publish it only if they pass"),
     strict: toggle("With --test: fail on warnings too"),
+    junit: text("FILE", "With --test: write the verdicts, and any failed builds, to this JUnit file"),
     "fail-fast": toggle("Stop at the first failure, even for builds that do not depend on it"),
     "allow-skipped-builds": hidden(toggle("Has no effect: a build that cannot run is an error")),
     "dry-run": toggle("Show the actions and change nothing"),
@@ -98,6 +100,9 @@ export default command({
       if (flags.all || flags.upstream) {
         throw usageError("usage", "A saved plan names its own products: pass --all or --upstream to fluid plan");
       }
+    }
+    if (flags.junit && (!flags.test || flags.watch || isDryRun)) {
+      throw usageError("usage", "--junit needs --test, and cannot be used with --watch or a dry run");
     }
     if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
     const asJson = flags.format === "json";
@@ -130,6 +135,10 @@ export default command({
     if (isDryRun || options.mode === "dry-run") return await showOnly(plan, errors, asJson);
     const results = await applyPlan(plan, printingObserver(asJson));
     notifyAll(await recordApply(plan, results, startedAt));
+    if (flags.junit) {
+      const { applyJunit } = await import("../../report/apply_junit.ts");
+      writeText(flags.junit, applyJunit(results, errors, flags.strict, startedAt));
+    }
     const ok = errors.length === 0 && results.every(succeeded);
     if (asJson) printJson({ ...applyJson(results), ok, diagnostics: errors.map(diagnosticJson) });
     else print(applySummary(results, ok, (Date.now() - startedAt.getTime()) / 1000));

@@ -14,8 +14,7 @@ export default command({
   ],
   args: { name: "SHELL", brief: "bash, zsh or fish", min: 1, max: 1, words: SHELLS },
   flags: { format: formatFlag },
-  // It loads every command, and so whatever they import.
-  may: ["ffi", "sys"],
+  may: [],
 
   async run({ format }, [shell]) {
     const script = completionScript(oneOf(SHELLS, shell, "shell"), await loadCommands());

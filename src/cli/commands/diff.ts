@@ -1,9 +1,8 @@
-import { isBaselineFile, loadBaseline } from "../../authoring/baseline.ts";
-import { impactOf } from "../../authoring/impact.ts";
-import { FluidError, isError, usageError } from "../../base/diagnostic.ts";
+import { isBaselineFile } from "../../authoring/baseline.ts";
+import { compareProduct, compareWorkspace } from "../../authoring/comparison.ts";
+import { usageError } from "../../base/diagnostic.ts";
 import { writeText } from "../../base/files.ts";
-import { diffContracts } from "../../contract/diff/mod.ts";
-import { diffJson, diffText } from "../../report/diff_report.ts";
+import { diffJson, diffText, isBreaking, workspaceDiffJson, workspaceDiffText } from "../../report/diff_report.ts";
 import { selectContracts } from "../../workspace/selection.ts";
 import { command } from "../command.ts";
 import { envFlag, formatFlag, text, toggle } from "../flags.ts";
@@ -16,9 +15,11 @@ export default command({
   examples: [
     "fluid diff contract.fluid.yaml --baseline HEAD",
     "fluid diff orders --baseline origin/main --fail-on-breaking",
+    "fluid diff --all --baseline origin/main --fail-on-breaking",
   ],
   args: { name: "CONTRACT", brief: "A contract or its folder (default: the one in this folder)", max: 1 },
   flags: {
+    all: toggle("Compare every product in the workspace with a git commit, new and removed ones too"),
     baseline: text("FILE|GIT_REF", "Required. The earlier contract: a file, a git commit, or COMMIT:PATH"),
     "fail-on-breaking": toggle("Exit 1 if a change breaks consumers or takes protection from sensitive data"),
     env: envFlag,
@@ -32,20 +33,24 @@ export default command({
       const hint = "Try --baseline HEAD. To compare a contract with its data, run: fluid test";
       throw usageError("usage", "--baseline is required", { hint });
     }
+    if (flags.all && (args.length > 0 || isBaselineFile(baseline))) {
+      throw usageError("usage", "--all compares the workspace with a git commit, so it takes no contract or file");
+    }
     shedUnneeded(isBaselineFile(baseline) ? [] : ["run"]);
     const workspace = openWorkspace({ env: flags.env });
-    const [file, ...others] = await selectContracts(workspace, args);
-    if (others.length > 0) throw usageError("usage", `${args[0]} holds several contracts: name one`);
-    const { product, diagnostics } = await workspace.load(file);
-    if (diagnostics.some(isError)) throw new FluidError(diagnostics.filter(isError));
+    const files = await selectContracts(workspace, args, flags.all);
+    if (!flags.all && files.length > 1) {
+      throw usageError("usage", `${args[0]} holds several contracts: name one, or pass --all`);
+    }
+    const { comparisons, warnings } = flags.all
+      ? await compareWorkspace(workspace, files, baseline)
+      : { comparisons: [await compareProduct(workspace, files[0], baseline)], warnings: [] };
+    notifyAll([...warnings, ...comparisons.flatMap((one) => one.warnings)]);
 
-    const before = (await loadBaseline(baseline, product)).contract;
-    const changes = diffContracts(before, product.contract);
-    const { affected, warnings } = await impactOf(workspace, product, before.id, changes);
-    const comparison = { id: product.contract.id, baseline, changes, affected };
-    notifyAll(warnings);
-    if (flags.out) writeText(flags.out, `${jsonText(diffJson(comparison))}\n`);
-    flags.format === "json" ? printJson(diffJson(comparison)) : print(diffText(comparison, style));
-    return !(flags["fail-on-breaking"] && changes.some(({ breaking }) => breaking));
+    const json = flags.all ? workspaceDiffJson(comparisons) : diffJson(comparisons[0]);
+    if (flags.out) writeText(flags.out, `${jsonText(json)}\n`);
+    if (flags.format === "json") printJson(json);
+    else print(flags.all ? workspaceDiffText(comparisons, style) : diffText(comparisons[0], style));
+    return !(flags["fail-on-breaking"] && comparisons.some(isBreaking));
   },
 });

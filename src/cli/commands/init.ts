@@ -9,17 +9,12 @@ import {
   writeNewFiles,
 } from "../../authoring/templates.ts";
 import { aligned } from "../../report/style.ts";
+import { assignments } from "../assignments.ts";
 import { command } from "../command.ts";
-import { choice, hidden, parsed, repeated, text, toggle } from "../flags.ts";
+import { choice, hidden, text, toggle } from "../flags.ts";
 import { newProductFlags, parametersFrom, reportNewProduct } from "../new_product.ts";
 import { openWorkspace } from "../open_workspace.ts";
 import { print, printJson } from "../output.ts";
-
-function assignment(text: string): [string, string] {
-  const [, name, value] = /^(\w+)=(.*)$/s.exec(text) ?? [];
-  if (name) return [name, value];
-  throw new Error("expected NAME=VALUE");
-}
 
 function list(isJson: boolean): true {
   const templates = listTemplates().map((template) => ({
@@ -42,7 +37,7 @@ export default command({
   flags: {
     template: text("NAME", "starter (the default), csv-landing, sql-upstream, agent-ready, or one of your own"),
     "list-templates": toggle("List the templates"),
-    param: repeated(parsed("NAME=VALUE", "A value for one of your own template's parameters", assignment)),
+    param: assignments("A value for one of your own template's parameters"),
     dir: text("DIR", "Work in this folder instead of the current one"),
     ...newProductFlags,
     quiet: toggle("Print only failures"),

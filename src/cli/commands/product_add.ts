@@ -33,7 +33,7 @@ export default command({
     id: text("ID", "Required. The upstream's productId, the exposeId, or the rule's id"),
     description: text("TEXT", "A description, or a source's purpose"),
     type: text("TYPE", "The expose's kind (default: table), or the rule's type (default: completeness)"),
-    location: text("LOC", "The upstream's exposeId (default: --id), or the path (default: output/ID.parquet)"),
+    location: text("LOC", "The upstream's exposeId (default: its only one), or the path (default: output/ID.parquet)"),
     platform: text("PLATFORM", "The exposure's platform, which decides its format (default: local)"),
     expose: text("EXPOSE_ID", "The expose that gets the rule (default: the first)"),
     severity: text("LEVEL", "info, warn, error or critical (default: warn)"),
@@ -69,11 +69,8 @@ export default command({
     } else if (action === "unchanged") {
       print(`${mark("passed", style)} The ${subject} is there already`);
     } else {
-      print(
-        `${mark("passed", style)} ${action === "added" ? "Added" : "Replaced"} ${subject} in ${
-          files.map(shown).join(", ")
-        }`,
-      );
+      const verb = action === "added" ? "Added" : "Replaced";
+      print(`${mark("passed", style)} ${verb} ${subject} in ${files.map(shown).join(", ")}`);
       for (const old of replaced) print(`  was: ${yamlText(old, "flow")}`);
       if (what === "exposure" && replaced.length > 0) print("  Its schema, rules and all else were kept.");
     }

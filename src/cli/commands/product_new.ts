@@ -1,10 +1,12 @@
 import { join, resolve } from "pathe";
+import { draftDownstream, productAt } from "../../authoring/draft_downstream.ts";
 import { refuseToOverwrite } from "../../authoring/new_files.ts";
 import { checkNewProduct } from "../../authoring/scaffold.ts";
 import { CONTRACT_FILE, findTemplate, renderTemplate, withDefaults, writeNewFiles } from "../../authoring/templates.ts";
 import { usageError } from "../../base/diagnostic.ts";
 import { counted } from "../../base/words.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { assignments } from "../assignments.ts";
 import { command } from "../command.ts";
 import { text } from "../flags.ts";
 import { newProductFlags, parametersFrom, reportNewProduct } from "../new_product.ts";
@@ -17,16 +19,19 @@ function defaultFolder(workspace: Workspace): string {
 }
 
 export default command({
-  brief: "Create a product, with sample data or from a data file",
+  brief: "Create a product, with sample data, from data files or over another product",
   details: "It writes DIR/ID/contract.fluid.yaml, with the dots of the id as '_', and never overwrites.",
   examples: [
     "fluid product-new --id sales.orders_v1",
     "fluid product-new --id bronze.crm.customers --from customers.csv",
+    "fluid product-new --id bronze.shop.sales --from 'exports/*.csv' --reader encoding=windows-1252",
+    "fluid product-new --id silver.shop.sales --from products/bronze_shop_sales",
   ],
   flags: {
     id: text("ID", "Required. The product's id"),
     "out-dir": text("DIR", "Where its folder goes (default: products, or the workspace's products_dir)"),
-    from: text("FILE", "Draft the contract from this CSV, JSON or Parquet file"),
+    from: text("PATH", "Draft it from a CSV, JSON or Parquet file, a folder or quoted glob of them, or a product"),
+    reader: assignments("How to read those files, such as encoding=windows-1252 or nullstr=N/A"),
     ...newProductFlags,
   },
   may: ["write", "ffi", "sys"],
@@ -45,10 +50,16 @@ export default command({
       { product_id: id, product_name: id.split(".").at(-1), ...parametersFrom(flags) },
       folder,
     );
-    const draft = from === undefined
-      ? undefined
-      : await (await import("../../authoring/draft.ts")).draftFromFile(from, folder, parameters);
-    const files = draft?.files ?? renderTemplate(findTemplate("starter"), parameters);
+    const upstream = from === undefined ? undefined : await productAt(workspace, from);
+    const isFromData = from !== undefined && !upstream;
+    if (flags.reader && !isFromData) throw usageError("usage", "--reader needs --from with data files");
+    const options = flags.reader && Object.fromEntries(flags.reader);
+    const draft = isFromData
+      ? await (await import("../../authoring/draft.ts")).draftFromFiles(from, folder, parameters, options)
+      : undefined;
+    const files = upstream
+      ? draftDownstream(upstream, parameters)
+      : draft?.files ?? renderTemplate(findTemplate("starter"), parameters);
     const product = await checkNewProduct(workspace, folder, files);
     if (!flags["dry-run"]) await writeNewFiles(folder, files);
 

@@ -5,7 +5,7 @@ import type { Contract, Expose } from "../model.ts";
 import { isMap, type Tree } from "../origins.ts";
 import { ACCESS } from "./access.ts";
 import { GUARANTEES } from "./guarantees.ts";
-import { type Difference, event, type Judgement, safe } from "./judge.ts";
+import { breaking, type Difference, event, type Judgement, safe } from "./judge.ts";
 import { columnSetChanges, SHAPE } from "./shape.ts";
 
 export interface Change extends Judgement {
@@ -97,4 +97,14 @@ function changesAt(place: Place): Change[] {
 /** Every change from one valid contract to another, judged from the side of those who use the data. */
 export function diffContracts(before: Contract, after: Contract): Change[] {
   return changesAt({ before, after, name: "", owner: "", path: "", route: "" } as Place);
+}
+
+export function productAdded(): Change {
+  return { ...safe("the product is new"), kind: "product_added", path: "" };
+}
+
+/** Retiring it was the breaking change, so a retired product may go. */
+export function productRemoved({ lifecycle }: Contract): Change {
+  const judge = lifecycle?.state === "retired" ? safe : breaking;
+  return { ...judge("the product was removed"), kind: "product_removed", path: "" };
 }

@@ -1,6 +1,6 @@
 import { basename, join } from "pathe";
 import { diagnosticsOf, failure } from "../../../base/diagnostic.ts";
-import { readText, shown, stat } from "../../../base/files.ts";
+import { readText, shown, stampOf, stat } from "../../../base/files.ts";
 import { matchFiles } from "../../../base/glob.ts";
 import { type Build, buildIdOf, type HybridReference } from "../../../contract/model.ts";
 import { at } from "../../../contract/origins.ts";
@@ -59,9 +59,10 @@ export const dbtRunner: Runner = {
       throw failure("build_refused", message, { ...at(product.contract, build, "engine"), hint });
     }
     const folder = existingProject(build, context);
-    const files = matchFiles({ folder, pattern: "**/*.{sql,py,yml,yaml}" }).filter((file) =>
-      !/^\/(target|dbt_packages|logs|venv)\//.test(file.slice(folder.length))
-    );
+    const files = [
+      ...matchFiles({ folder, pattern: "**/*.{sql,py,yml,yaml}" }, ["target", "dbt_packages", "logs", "venv"]),
+      ...matchFiles({ folder, pattern: "seeds/**/*.csv" }),
+    ];
     const stems = files.filter((file) => /\.(sql|py)$/.test(file)).map((file) => basename(file).replace(/\.\w+$/, ""));
 
     const models = exposesWrittenBy(product, build).map((expose) => {
@@ -89,6 +90,13 @@ export const dbtRunner: Runner = {
       inputs,
       outputs: models.flatMap(({ output }) => output ?? []),
       needs: ["run"],
+      // Watch mode cannot see what dbt reads, so it goes by this.
+      definition: [
+        job.properties,
+        job.environment,
+        files.map((file) => [file, stampOf(stat(file))]),
+        models.map(({ name }) => name),
+      ],
       varies: "only dbt knows what its models read",
       run: async (run) => await (await import("./run.ts")).runDbt(job, run),
     };
