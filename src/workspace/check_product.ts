@@ -64,7 +64,10 @@ export async function validProduct(workspace: Workspace, file: string): Promise<
 /** Errors, by file, for products of one workspace that share an id. */
 export function sharedIds(workspace: Workspace, products: Product[]): Map<string, Diagnostic> {
   const errors = new Map<string, Diagnostic>();
-  const inWorkspaces = products.filter(({ folder, contract }) => contract.id && workspace.rootOf(folder));
+  const namesakes = [...Map.groupBy(products, ({ contract }) => contract.id).values()].filter((same) =>
+    same.length > 1
+  );
+  const inWorkspaces = namesakes.flat().filter(({ folder, contract }) => contract.id && workspace.rootOf(folder));
   const groups = Map.groupBy(inWorkspaces, ({ folder, contract }) => `${workspace.rootOf(folder)} ${contract.id}`);
   for (const [first, ...others] of groups.values()) {
     for (const { contract, file } of others) {

@@ -1,6 +1,6 @@
 import { basename } from "pathe";
-import { diagnosticsOf, failure, FluidError, isError } from "../base/diagnostic.ts";
-import { foldersIn, readText, realPath, shown, stat } from "../base/files.ts";
+import { failure, type FluidError, isError } from "../base/diagnostic.ts";
+import { foldersIn, shown } from "../base/files.ts";
 import { noteRead } from "../base/reads.ts";
 import { didYouMean, suggestChoice } from "../base/words.ts";
 import { loadContract, type Loaded, type LoadOptions } from "../contract/load.ts";
@@ -13,15 +13,11 @@ import {
   WORKSPACE_FILE,
   type WorkspaceSettings,
 } from "./discovery.ts";
+import { type Declarations, ProductIndex } from "./product_index.ts";
 
 export interface WorkspaceOptions extends Omit<LoadOptions, "read"> {
   /** Finds a product that no workspace folder holds. */
   findElsewhere?: (productId: string, consumer: Product) => Promise<Product | undefined>;
-}
-
-function cached<T>(cache: Map<string, T>, key: string, compute: () => T): T {
-  if (!cache.has(key)) cache.set(key, compute());
-  return cache.get(key)!;
 }
 
 /** The contracts on disk as one run sees them. Each file is read once, so make a new one to see changes. */
@@ -30,27 +26,27 @@ export class Workspace {
   readonly #settings = new Map<string, WorkspaceSettings>();
   readonly #listings = new Map<string, string[]>();
   readonly #loaded = new Map<string, Promise<Loaded>>();
-  readonly #mentions = new Map<string, Map<string, string[]>>();
+  readonly #index: ProductIndex = new ProductIndex(this);
 
   constructor(readonly options: WorkspaceOptions = {}) {}
 
   /** The folder with the workspace file above `folder`, if there is one. */
   rootOf(folder: string): string | undefined {
-    return cached(this.#roots, folder, () => findWorkspaceRoot(folder));
+    return this.#roots.getOrInsertComputed(folder, () => findWorkspaceRoot(folder));
   }
 
   settingsOf(root: string): WorkspaceSettings {
-    return cached(this.#settings, root, () => readWorkspaceSettings(root));
+    return this.#settings.getOrInsertComputed(root, () => readWorkspaceSettings(root));
   }
 
   contractsUnder(folder: string): string[] {
     noteRead(() => ({ path: `${folder}/**/contract.fluid.yaml`, folder, stamp: () => contractsUnder(folder).join() }));
-    return cached(this.#listings, folder, () => contractsUnder(folder));
+    return this.#listings.getOrInsertComputed(folder, () => contractsUnder(folder));
   }
 
   /** The contract at an absolute path, checked against its schema alone. */
   load(file: string): Promise<Loaded> {
-    return cached(this.#loaded, file, () => loadContract(file, this.options));
+    return this.#loaded.getOrInsertComputed(file, () => loadContract(file, this.options));
   }
 
   /** Makes later look-ups of that file see this contract instead, as a saved plan needs. */
@@ -63,32 +59,9 @@ export class Workspace {
     return [this.rootOf(product.folder) ?? product.folder, ...foldersIn("FLUID_UPSTREAM_CONTRACTS")];
   }
 
-  /** The files whose `id` could be `productId`, found without parsing them all. */
-  #candidates(folder: string, productId: string): string[] {
-    const byId = cached(this.#mentions, folder, () => {
-      const index = new Map<string, string[]>();
-      for (const file of this.contractsUnder(folder)) {
-        for (const id of idsMentionedIn(file)) cached(index, id, () => []).push(file);
-      }
-      return index;
-    });
-    return [...byId.get(productId) ?? [], ...byId.get(UNKNOWN_ID) ?? []];
-  }
-
-  /** Every contract near `product` that declares `productId`, and the errors of those that might but do not load. */
-  async declaring(product: Product, productId: string): Promise<{ found: Loaded[]; unreadable: FluidError[] }> {
-    const files = new Set(this.searchFolders(product).flatMap((folder) => this.#candidates(folder, productId)));
-    const found = new Map<string, Loaded>();
-    const unreadable: FluidError[] = [];
-    for (const file of files) {
-      try {
-        const loaded = await this.load(file);
-        if (loaded.product.contract.id === productId) found.set(files.size > 1 ? realPath(file) : file, loaded);
-      } catch (error) {
-        unreadable.push(new FluidError(diagnosticsOf(error)));
-      }
-    }
-    return { found: [...found.values()], unreadable };
+  /** Every contract near `product` that declares `productId`. */
+  declaring(product: Product, productId: string): Promise<Declarations> {
+    return this.#index.declaring(this.searchFolders(product), productId);
   }
 
   /** The expose that a `consumes` entry names, under this run's environment. */
@@ -126,7 +99,7 @@ export class Workspace {
     if (elsewhere) return elsewhere;
 
     const folders = this.searchFolders(consumer);
-    const known = folders.flatMap((folder) => [...this.#mentions.get(folder)!.keys()]);
+    const known = await this.#index.ids(folders);
     const advice = this.rootOf(consumer.folder)
       ? "Add its contract.fluid.yaml to the workspace, or its folder to FLUID_UPSTREAM_CONTRACTS."
       : `Put an empty ${WORKSPACE_FILE} in the folder that holds both products.`;
@@ -152,21 +125,4 @@ export class Workspace {
 /** An environment named after a platform that the base contract already uses needs no overlay. */
 export function bindsPlatform({ contract }: Product, env: string): boolean {
   return Array.isArray(contract.exposes) && contract.exposes.some((expose) => expose?.binding?.platform === env);
-}
-
-const UNKNOWN_ID = "";
-const MAX_SCANNED_BYTES = 1024 * 1024;
-
-/** The values of the `id` keys in a file's text; or `UNKNOWN_ID`, if only parsing can tell. */
-function idsMentionedIn(file: string): string[] {
-  try {
-    const text = (stat(file)?.size ?? 0) > MAX_SCANNED_BYTES ? "" : readText(file);
-    const topLevel = /^id: *["']?([\w.-]+)/m.exec(text);
-    if (topLevel) return [topLevel[1]];
-    const ids = [...text.matchAll(/"id"\s*:\s*"([\w.-]+)"/g)].map((match) => match[1]);
-    return ids.length > 0 && !text.includes("$ref") ? [...new Set(ids)] : [UNKNOWN_ID];
-  } catch (error) {
-    diagnosticsOf(error);
-    return [UNKNOWN_ID];
-  }
 }
