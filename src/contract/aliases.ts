@@ -25,12 +25,14 @@ const ALIASES: [path: string, spellings: Record<string, string>][] = [
 /** Visits the text values at a dotted path, in which `*` stands for every item. */
 function eachText(root: Tree, path: string, visit: (node: Tree, key: string, value: string) => void): void {
   const steps = path.split(".");
-  const key = steps.pop()!;
-  let nodes = [root];
-  for (const step of steps) {
-    nodes = nodes.flatMap((node) => step === "*" ? Object.values(node) : [node[step]]).filter(isTree);
+  function descend(node: unknown, depth: number): void {
+    if (!isTree(node)) return;
+    const step = steps[depth];
+    if (step === "*") Object.values(node).forEach((item) => descend(item, depth + 1));
+    else if (depth < steps.length - 1) descend(node[step], depth + 1);
+    else if (typeof node[step] === "string") visit(node, step, node[step]);
   }
-  for (const node of nodes) if (typeof node[key] === "string") visit(node, key, node[key]);
+  descend(root, 0);
 }
 
 /** Rewrites, in place, the spellings that the schema lacks but people may use. */

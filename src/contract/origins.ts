@@ -51,13 +51,31 @@ export function writtenText(node: object, key: Key): string | undefined {
   return origin?.valueStart === undefined ? undefined : origin.source.text.slice(origin.valueStart, origin.valueEnd);
 }
 
-export function positionIn({ path, text }: SourceFile, start: number, end = start + 1): Position {
-  const before = text.slice(0, start).split(/\r\n?|\n/);
-  const column = before.at(-1)!.length + 1;
-  const excerpt = before.at(-1) + /^[^\r\n]*/.exec(text.slice(start))![0];
-  const position = { file: path, line: before.length, column };
-  const isSecret = [...excerpt.matchAll(/(\w{1,64})["']?\s*:/g)].some(([, key]) => isCredentialName(key));
-  if (isSecret || excerpt.length > 400) return position;
+const MAX_EXCERPT = 400;
+const lineStarts = new WeakMap<SourceFile, number[]>();
+
+/** The number of the line that holds an offset, and where that line and the next one start. */
+function lineAround(source: SourceFile, offset: number): { line: number; from: number; to?: number } {
+  const starts = lineStarts.getOrInsertComputed(
+    source,
+    ({ text }) => [0, ...text.matchAll(/\r\n?|\n/g).map((match) => match.index + match[0].length)],
+  );
+  let [line, last] = [1, starts.length];
+  while (line < last) {
+    const middle = (line + last) >> 1;
+    if (starts[middle] <= offset) line = middle + 1;
+    else last = middle;
+  }
+  return { line, from: starts[line - 1], to: starts[line] };
+}
+
+export function positionIn(source: SourceFile, start: number, end = start + 1): Position {
+  const { line, from, to = source.text.length } = lineAround(source, start);
+  const column = start - from + 1;
+  const position = { file: source.path, line, column };
+  if (to - from > MAX_EXCERPT) return position;
+  const excerpt = source.text.slice(from, to).replace(/[\r\n]+$/, "");
+  if ([...excerpt.matchAll(/(\w{1,64})["']?\s*:/g)].some(([, key]) => isCredentialName(key))) return position;
   return { ...position, excerpt, width: Math.max(1, Math.min(end - start, excerpt.length - column + 1)) };
 }
 
@@ -84,13 +102,24 @@ export function locate(root: object, path: readonly Key[], part: "key" | "value"
   return { path: formatPath(path), ...position };
 }
 
-function pathTo(root: unknown, node: object): Key[] | undefined {
-  if (root === node) return [];
-  if (!isTree(root)) return undefined;
-  for (const key in root) {
-    const rest = pathTo(root[key], node);
-    if (rest) return [Array.isArray(root) ? Number(key) : key, ...rest];
+type Parents = Map<object, [parent: Tree, key: Key]>;
+const parentsByRoot = new WeakMap<object, Parents>();
+
+function parentsBelow(node: object, parents: Parents = new Map()): Parents {
+  for (const key in node) {
+    const child = (node as Tree)[key];
+    if (!isTree(child) || parents.has(child)) continue;
+    parents.set(child, [node as Tree, Array.isArray(node) ? Number(key) : key]);
+    parentsBelow(child, parents);
   }
+  return parents;
+}
+
+/** The keys that lead to a node. The root is indexed on first use, so it must have its final shape by then. */
+function pathTo(root: object, node: object): Key[] | undefined {
+  if (node === root) return [];
+  const step = parentsByRoot.getOrInsertComputed(root, parentsBelow).get(node);
+  return step && [...pathTo(root, step[0])!, step[1]];
 }
 
 /** The position of a node of the contract, or of the value at `keys` below it. */

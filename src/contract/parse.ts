@@ -1,34 +1,13 @@
-import {
-  constructFromEvents,
-  CORE_SCHEMA,
-  defineScalarTag,
-  type Event,
-  EVENT_ID,
-  getScalarValue,
-  mergeTag,
-  NOT_RESOLVED,
-  parseEvents,
-  YAMLException,
-} from "js-yaml";
+import { type Event, EVENT_ID, getScalarValue, YAMLException } from "js-yaml";
 import { failure, type FluidError } from "../base/diagnostic.ts";
 import { readText, shown, stat } from "../base/files.ts";
 import { isTree, type Origin, originsOf, positionIn, type SourceFile } from "./origins.ts";
+import { documentsOf, eventsOf } from "./yaml_dialect.ts";
 
 const MAX_FILE_BYTES = 8 * 1024 * 1024;
 const MAX_DEPTH = 64;
 /** Counted with aliases and fragments expanded, since a few lines can stand for billions of values. */
 export const MAX_VALUES = 1_000_000;
-
-// Other FLUID tools read YAML 1.1, where `required: yes` is a boolean.
-const booleanTag = defineScalarTag("tag:yaml.org,2002:bool", {
-  implicit: true,
-  implicitFirstChars: [..."tTyYfFnNoO"],
-  resolve: (word) =>
-    /^([Tt]rue|TRUE|[Yy]es|YES|[Oo]n|ON)$/.test(word) ||
-    (/^([Ff]alse|FALSE|[Nn]o|NO|[Oo]ff|OFF)$/.test(word) ? false : NOT_RESOLVED),
-  identify: (value) => typeof value === "boolean",
-});
-const schema = CORE_SCHEMA.withTags(mergeTag, booleanTag);
 
 export interface Document {
   value: unknown;
@@ -47,32 +26,17 @@ export function readDocument(path: string): Document {
   return parseDocument({ path, text: readText(path) });
 }
 
-/**
- * Other FLUID tools let a closing bracket stand under its key, which YAML 1.2 does not. Such a bracket is joined to
- * the line above, which keeps every offset.
- */
-function eventsOf(text: string): Event[] {
-  for (let joined = 0;; joined++) {
-    try {
-      return parseEvents(text, { maxDepth: MAX_DEPTH });
-    } catch (error) {
-      const at = error instanceof YAMLException && error.reason === "deficient indentation" && error.mark?.position;
-      if (!at || !"]}".includes(text[at]) || joined > 1000) throw error;
-      const before = text.slice(0, at).trimEnd();
-      const line = before.slice(before.lastIndexOf("\n") + 1);
-      // A comment on that line goes too, or it would swallow the bracket.
-      const code = /^(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^#"']|(?<=\S)#)*(?=#|$)/.exec(line)?.[0];
-      if (code === undefined) throw error;
-      text = before.slice(0, before.length - line.length + code.length).padEnd(at) + text.slice(at);
-    }
-  }
-}
+/** The parser's words for common slips, and ours. */
+const CAUSES: Record<string, string> = {
+  "duplicated mapping key": "duplicate key",
+  "deficient indentation": "a quote or bracket is still open here",
+};
 
 /** Parses YAML or JSON, and records where each entry was written. An empty file gives undefined. */
 export function parseDocument(source: SourceFile): Document {
   try {
-    const events = eventsOf(source.text);
-    const documents = constructFromEvents(events, { source: source.text, schema });
+    const events = eventsOf(source.text, MAX_DEPTH);
+    const documents = documentsOf(events, source.text);
     if (documents.slice(1).some((extra) => extra !== null)) {
       throw unreadable(source, "it holds several YAML documents", undefined, "Keep one contract in each file.");
     }
@@ -83,7 +47,7 @@ export function parseDocument(source: SourceFile): Document {
     const offset = error.mark?.position;
     const line = offset === undefined ? "" : positionIn(source, offset).excerpt ?? "";
     const hint = /:\s+\{\{/.test(line) ? `Put a value that starts with {{ in quotes.` : undefined;
-    throw unreadable(source, error.reason.replace("duplicated mapping key", "duplicate key"), offset, hint);
+    throw unreadable(source, CAUSES[error.reason] ?? error.reason, offset, hint);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { ErrorObject } from "ajv";
+import { plainDecimal } from "../base/decimal.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { isCredentialName } from "../base/secrets.ts";
 import { didYouMean, nearest, suggestChoice } from "../base/words.ts";
@@ -53,6 +54,8 @@ function typeHint(root: Tree, error: ErrorObject, path: Key[]): string | undefin
   const written = writtenText(parent, path.at(-1)!);
   if (error.params.type === "string" && written) return `Put it in quotes: "${written}".`;
   if (error.params.type === "array") return "Write a list, with a '-' before each item.";
+  const number = typeof error.data === "string" && /e|^[-+]\./i.test(error.data) && plainDecimal(error.data);
+  if (number) return `Write ${number}: YAML 1.1 reads this form as text.`;
   const isQuotedNumber = typeof error.data === "string" && /^-?[\d.]+$/.test(error.data);
   return isQuotedNumber && error.params.type !== "object" ? "Write it without quotes." : undefined;
 }

@@ -5,7 +5,7 @@ import { writtenText } from "./origins.ts";
 export function exactNumber<K extends string>(node: { [key in K]?: number }, key: K): string | undefined {
   const value = node[key];
   if (value === undefined) return undefined;
-  const written = writtenText(node, key) ?? "";
+  const written = writtenText(node, key)?.replaceAll("_", "") ?? "";
   return (Number(written) === value ? plainDecimal(written) : undefined) ?? plainDecimal(String(value)) ??
     String(value);
 }

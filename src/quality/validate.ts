@@ -17,10 +17,15 @@ export interface Validation {
   seconds: number;
 }
 
+/** `a.b.c` gives `a`, `a.b` and `a.b.c`. */
+function pathsDownTo(path: string): string[] {
+  return path.split(".").map((_, index, steps) => steps.slice(0, index + 1).join("."));
+}
+
 /** Warns of each rule that `fluid test` would fail whatever the data. */
 function unevaluableRules({ product, diagnostics, malformed }: Loaded): Diagnostic[] {
   if (malformed.has("exposes") || !Array.isArray(product.contract.exposes)) return [];
-  const broken = diagnostics.filter(({ code }) => code === "schema").map(({ path }) => `${path}.`);
+  const broken = new Set(diagnostics.flatMap(({ code, path }) => code === "schema" ? pathsDownTo(path!) : []));
   const asWritten: Fill = (part) => {
     if (hasVariables(JSON.stringify(part))) throw new NotMeasured("it depends on variables");
     return mapEntries(part, (value) => value);
@@ -29,7 +34,7 @@ function unevaluableRules({ product, diagnostics, malformed }: Loaded): Diagnost
     if (!(parsed instanceof Unevaluable) || parsed instanceof NotMeasured) return [];
     const where = at(product.contract, rule.node);
     // A warning about a node that already has a schema error is the same mistake again.
-    if (broken.some((path) => path.startsWith(`${where.path}.`))) return [];
+    if (broken.has(where.path!)) return [];
     return finding("warning", "rule_not_evaluable", `${parsed.message}, so it will fail`, where, parsed.hint);
   });
 }
