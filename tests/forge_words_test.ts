@@ -15,6 +15,8 @@ Deno.test("what we lack of Fluid Forge gets one line, and a typo gets a suggesti
       ["generate iac", /^.*command 'generate iac' is not part.*\n$/],
       ["apply --rollback-strategy none", /^.*flag --rollback-strategy is not part.*\n$/],
       ["test --provider gcp", /^.*flag --provider is not part.*\n$/],
+      ["--debug validate --probe", /^.*flag --probe is not part.*\n$/],
+      ["diff --format markdown", /^.*flag --format=markdown is not part.*\n$/],
       ["tset", /did you mean `test`/],
     ]
   ) {
@@ -22,4 +24,10 @@ Deno.test("what we lack of Fluid Forge gets one line, and a typo gets a suggesti
     assert.equal(code, 2);
     assert.match(stderr, message);
   }
+});
+
+Deno.test("the help lists commands with their briefs, and flags with their values", async () => {
+  using box = new Sandbox();
+  assert.match((await box.succeeds("--help")).stdout, /^Usage: fluid COMMAND[^]*^ {2}validate +Check contracts/m);
+  assert.match((await box.succeeds("policy", "check", "-h")).stdout, /^Usage: fluid policy check[^]*--env NAME/m);
 });

@@ -61,14 +61,11 @@ type Route = Parameters<typeof buildRouteMap<string, Context>>[0]["routes"][stri
 
 function route(definition: Command | CommandGroup): Route {
   if ("commands" in definition) return routeMap(definition);
-  const { brief, details, examples, args, aliases } = definition;
+  const { brief, args, aliases } = definition;
   const flags = Object.entries({ ...definition.flags, debug: toggle("Show stack traces and the permissions held") });
   const parameter = { brief: args?.brief ?? "", placeholder: args?.name, parse: String };
   return buildCommand<Record<string, unknown>, string[], Context>({
-    docs: {
-      brief,
-      fullDescription: [brief, details, `Examples:\n  ${examples.join("\n  ")}`].filter(Boolean).join("\n\n"),
-    },
+    docs: { brief },
     parameters: {
       flags: Object.fromEntries(flags.map(([name, { spec }]) => [name, spec])),
       aliases,
@@ -95,12 +92,12 @@ export async function loadCommands(names = Object.keys(COMMANDS)): Promise<Comma
   };
 }
 
-export function application(root: CommandGroup): Application<Context> {
+function application(root: CommandGroup): Application<Context> {
   return buildApplication(routeMap(root), {
     name: "fluid",
     versionInfo: { currentVersion: `fluid ${VERSION}` },
     scanner: { allowArgumentEscapeSequence: true },
-    documentation: { onlyRequiredInUsageLine: true, disableAnsiColor: true },
+    documentation: { disableAnsiColor: true },
   });
 }
 
@@ -109,11 +106,14 @@ export async function main(args: string[]): Promise<number> {
   const root = await loadCommands(Object.hasOwn(COMMANDS, args[0]) ? [args[0]] : undefined);
   const wantsJson = /(^| )(--json|(--format|--output|-f)[ =]json)( |$)/.test(args.join(" "));
   const complaints: string[] = [];
+  let answer = "";
   const process: Context["process"] = {
-    stdout: { write: (text) => print(text.trimEnd()) },
+    stdout: { write: (text) => void (answer += text) },
     stderr: { write: (text) => void complaints.push(text.trimEnd()) },
   };
   await run(application(root), args, { process, wantsJson });
+  // The parser itself prints only the version, or help. We lay out the help our own way.
+  if (answer) print(answer.startsWith("USAGE") ? (await import("./help.ts")).helpText(root, args) : answer.trimEnd());
   if (complaints.length === 0) return Number(process.exitCode ?? 0);
 
   try {

@@ -1,7 +1,15 @@
 // Flags are named as users type them. Each helper's type tells `command` what the parsed value will be.
 
 export interface Flag<Value> {
-  spec: object;
+  /** As the argument parser takes it. */
+  spec: {
+    kind: "boolean" | "parsed" | "enum";
+    brief: string;
+    placeholder?: string;
+    values?: readonly string[];
+    hidden?: boolean;
+    [parserOption: string]: unknown;
+  };
   /** Never set; it only carries the type. */
   value?: Value;
 }

@@ -8,6 +8,8 @@ const RENAMED: Record<string, string[]> = {
   "policy-check": ["policy", "check"],
   "policy-compile": ["policy", "compile"],
   "policy-apply": ["policy", "apply"],
+  "generate dbt": ["generate", "transformation"],
+  "generate speed-transformation": ["generate", "transformation"],
 };
 
 /** With the nearest thing that we do have. */
@@ -31,40 +33,42 @@ const MISSING_COMMANDS: Record<string, string> = {
   "generate schedule": "",
   "generate standard": "odcs export",
   "generate artifacts": "",
+  "generate dbt-tests": "generate transformation",
+  "generate vector": "",
   "mcp serve": "mcp output-port serve",
   "odcs validate": "",
   "odcs info": "",
 };
 
-/** By command, `*` for all. A trailing `=` marks a flag that takes a value. */
+/** By command, `*` for all. A trailing `=` marks a flag that takes a value, and `=word` means that value only. */
 const MEANINGLESS: Record<string, string> = {
-  "*": "--log-level= --no-color --verbose -v",
-  validate: "--offline --force-refresh --clear-cache --cache-dir= --probe --fail-fast",
+  // Bindings choose the provider, and a local run is what a local binding gets.
+  "*": "--log-level= --no-color --verbose -v --provider=local",
+  version: "--format=text",
+  validate: "--offline --force-refresh --clear-cache --cache-dir= --fail-fast",
   plan: "--validate-actions --check-sovereignty",
-  apply:
-    "--parallel-phases --max-workers= --validate-dependencies --no-verify-federation --delay= --force-pattern-drift",
+  apply: `--parallel-phases --max-workers= --validate-dependencies --no-verify-federation --delay= --force-pattern-drift
+    --no-output`,
   test: "--no-cache --cache-ttl= --cache-clear",
   diff: "--no-live --no-state-drift",
-  init: "--yes -y",
-  publish: "--skip-health-check",
   generate: "--concurrency=",
 };
 
 const MISSING_FLAGS: Record<string, string> = {
-  "*": "--provider --project --region --log-file --config-dir --profile --health-check --stats --safe-mode --quiet -q",
-  validate: "--show-schema --report",
+  "*": "--provider --project --region --log-file --config-dir --profile --health-check --stats --safe-mode",
+  version: "--short --format=json",
+  validate: "--show-schema --report --probe",
   plan: "--estimate-cost --html",
-  apply:
-    `--adopt-shared-container --bundle --ensure-opentofu --timeout --rollback-strategy --require-approval --backup-state
-    --allow-skipped-builds --report --report-format --metrics-export --notify --keep-temp-files --fail-fast --no-output
-    --workspace-dir --state-file --config-override --provider-config --state-backend`,
+  apply: `--adopt-shared-container --bundle --ensure-opentofu --timeout --rollback-strategy --require-approval
+    --backup-state --report --report-format --metrics-export --notify --keep-temp-files --workspace-dir --state-file
+    --config-override --provider-config --state-backend`,
   test: "--server --publish",
-  diff: "--state --out --exit-on-drift --last-applied --state-backend --workspace-dir --ensure-opentofu",
-  init: "--quickstart --blank --blueprint --discover --data-product-type --workspace-lock --show-work --agent",
-  publish: "--catalog -c --show-metrics --auto-approve-access",
-  market: "--marketplace-stats --config-template --interactive --show-template",
-  generate: "--build-index --model --all-builds --list --mesh-hub --model-contracts --dbt-tests-key --dbt-validate",
-  odcs: "--no-quality --no-sla",
+  diff: "--state --exit-on-drift --last-applied --state-backend --workspace-dir --ensure-opentofu --format=markdown",
+  init: `--discover --data-product-type --workspace-lock --show-work --agent --provider=gcp --provider=snowflake
+    --provider=aws --provider=azure`,
+  publish: "--show-metrics --auto-approve-access",
+  market: "--interactive",
+  generate: "--model --list --mesh-hub --model-contracts --dbt-tests-key --dbt-validate",
   docs: "--src --files",
 };
 
@@ -78,28 +82,36 @@ function ownFlags(root: CommandGroup, args: string[]): string[] {
   ];
 }
 
+function withOurFlags(root: CommandGroup, args: string[]): string[] {
+  const own = ownFlags(root, args);
+  const [ignored, missing] = [MEANINGLESS, MISSING_FLAGS].map((table) =>
+    `${table["*"]} ${table[args[0]] ?? ""}`.trim().split(/\s+/)
+  );
+  const kept: string[] = [];
+  for (let index = 0; index < args.length; index++) {
+    if (args[index] === "--") return [...kept, ...args.slice(index)];
+    const [flag, inline] = args[index].split("=");
+    const withValue = `${flag}=${inline ?? args[index + 1]}`;
+    const forms = own.includes(flag) ? [] : [flag, `${flag}=`, withValue];
+    const dropped = forms.find((form) => ignored.includes(form));
+    const refused = [withValue, ...forms].find((form) => missing.includes(form));
+    if (dropped) index += dropped !== flag && inline === undefined ? 1 : 0;
+    else if (refused) throw usageError("unsupported", `Fluid Forge's flag ${refused} is not part of this fluid`);
+    else kept.push(args[index]);
+  }
+  return kept;
+}
+
 /** The same command line in our words, which may be no different. It throws if it asks for something that we lack. */
 export function translated(root: CommandGroup, args: string[]): string[] {
-  if (Object.hasOwn(RENAMED, args[0])) return [...RENAMED[args[0]], ...args.slice(1)];
-  const missing = [args[0], `${args[0]} ${args[1]}`].find((name) => Object.hasOwn(MISSING_COMMANDS, name));
+  if (args[0] === "--debug" && args.length > 1 && !args.includes("--debug", 1)) return [...args.slice(1), "--debug"];
+  const namedIn = (table: object) => [args[0], `${args[0]} ${args[1]}`].find((name) => Object.hasOwn(table, name));
+  const missing = namedIn(MISSING_COMMANDS);
   if (missing) {
     const nearest = MISSING_COMMANDS[missing] && `; the nearest is 'fluid ${MISSING_COMMANDS[missing]}'`;
     throw usageError("unsupported", `Fluid Forge's command '${missing}' is not part of this fluid${nearest}`);
   }
-
-  const own = ownFlags(root, args);
-  const listed = (table: Record<string, string>) => `${table["*"]} ${table[args[0]] ?? ""}`.split(/\s+/);
-  const kept: string[] = [];
-  for (let index = 0; index < args.length; index++) {
-    const [flag, inline] = args[index].split("=");
-    const value = inline ?? args[index + 1];
-    // Bindings choose the provider, and a local run is what a local binding gets.
-    const ignored = [...listed(MEANINGLESS), ...value === "local" ? ["--provider="] : []];
-    if (own.includes(flag) || !flag.startsWith("-")) kept.push(args[index]);
-    else if (ignored.includes(`${flag}=`)) index += inline === undefined ? 1 : 0;
-    else if (listed(MISSING_FLAGS).includes(flag)) {
-      throw usageError("unsupported", `Fluid Forge's flag ${flag} is not part of this fluid`);
-    } else if (!ignored.includes(flag)) kept.push(args[index]);
-  }
-  return kept;
+  const renamed = namedIn(RENAMED);
+  const kept = withOurFlags(root, args);
+  return renamed ? [...RENAMED[renamed], ...kept.slice(renamed.split(" ").length)] : kept;
 }
