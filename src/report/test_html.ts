@@ -15,7 +15,7 @@ import { placeOf } from "./diagnostics.ts";
 import { pairedBars, trend } from "./html/charts.ts";
 import { type Content, type Html, html } from "./html/html.ts";
 import { page } from "./html/page.ts";
-import { badge, card, line, stats, statusMark, table } from "./html/parts.ts";
+import { badge, card, line, note, stats, statusMark, table, timeText } from "./html/parts.ts";
 import { formatSeconds } from "./style.ts";
 import {
   cellText,
@@ -31,8 +31,6 @@ import {
 const BINS_CHARTED = 16;
 const STYLES = `main:has(#problems:checked) :is([data-status="passed"], [data-status="skipped"]) { display: none; }`;
 
-const timeText = (iso: string) => `${iso.slice(0, 16).replace("T", " ")} UTC`;
-const note = (content: Content) => content && html`<p class="muted small">${content}</p>`;
 const verdictBadge = (passed: boolean) => passed ? badge("passed", "Passed") : badge("error", "Failed");
 
 function samples(name: string, failedRows?: FailedRows): Content {
