@@ -16,6 +16,11 @@ for (const page of pages) {
   );
   if (blocks.length === 0) continue;
   Deno.test(`the commands in ${page} run`, async () => {
+    assert.doesNotMatch(
+      blocks.join("\n"),
+      /_HOST=|https?:\/\/(?!127\.0\.0\.1)/,
+      "Mark a block that needs a server as text",
+    );
     using box = Sandbox.fromFixture("shop");
     await box.succeeds("apply", "--all", ...BUILD);
     const env = { ...box.env, PATH: `${dirname(EXECUTABLE)}:${box.env.PATH}` };

@@ -1,8 +1,8 @@
 // deno task bench [--only PATTERN] [--peers PATTERN] [--rows N] [--rounds N]
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { ownWork } from "./own_work.ts";
-import { type Timing, WORK, write } from "./race.ts";
+import { ownWork, validateOne } from "./own_work.ts";
+import { race, type Timing, WORK, write } from "./race.ts";
 import { sideBySide } from "./side_by_side.ts";
 import { warehouses } from "./warehouses.ts";
 
@@ -16,6 +16,9 @@ const { values } = parseArgs({
   },
 });
 const [rows, rounds] = [Number(values.rows), Number(values.rounds)];
+
+// The first launch unpacks the executable, which is not what is being timed.
+race([validateOne()], 1);
 
 const contests = [
   ...await sideBySide(rows, rounds, new RegExp(values.peers)),

@@ -78,8 +78,9 @@ async function unchangedWorkspace(rounds: number): Promise<Timing[]> {
   for (let index = 0; index < 100; index++) {
     writeProduct(join(cwd, `p${index}`), data, { id: `bench.p${index}`, lands: true });
   }
-  // The first round builds it.
-  return race([ours("fluid", cwd, "apply --all --mode amend-and-build"), validateOne()], rounds);
+  const applying = ours("fluid", cwd, "apply --all --mode amend-and-build");
+  race([applying], 1);
+  return race([applying, validateOne()], rounds);
 }
 
 async function scaling(largeRows: number, rounds: number): Promise<Timing[]> {

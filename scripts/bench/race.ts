@@ -1,7 +1,7 @@
 // Times whole processes, taking turns, so that drift in the machine's speed falls on all alike.
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ROOT } from "../project.ts";
+import { EXECUTABLE, ROOT } from "../project.ts";
 import { debianTool, QUIET_TOOLS } from "../tools.ts";
 
 export const WORK = join(ROOT, "dist", "bench");
@@ -54,17 +54,20 @@ export function timingOf(name: string, times: number[], peakMegabytes?: number):
 }
 
 const TIME = await debianTool("time");
+const TIMED_OUT = 124;
+const PEER_LIMIT_SECONDS = 30;
 
-function runOnce({ cwd, commands, reset, verdict }: Entrant) {
+function runOnce({ cwd, commands, reset, verdict }: Entrant, limitSeconds = 0) {
   reset?.();
   const memoryFile = join(WORK, "peak.txt");
   const run = { ms: 0, megabytes: 0, verdict: "" };
   for (const [index, command] of commands.entries()) {
     const start = performance.now();
-    const args = ["-q", "-f", "%M", "-o", memoryFile, ...command];
+    const args = ["-q", "-f", "%M", "-o", memoryFile, "timeout", String(limitSeconds), ...command];
     const { code, stdout } = new Deno.Command(TIME, { args, cwd, env: ENVIRONMENT, clearEnv: true, stderr: "null" })
       .outputSync();
     run.ms += performance.now() - start;
+    if (code === TIMED_OUT) throw new Error(`it takes over ${limitSeconds} s`);
     run.megabytes = Math.max(run.megabytes, Number(Deno.readTextFileSync(memoryFile)) / 1024);
     run.verdict = (index === commands.length - 1 ? verdict : exitsZero)(new TextDecoder().decode(stdout), code);
   }
@@ -72,34 +75,31 @@ function runOnce({ cwd, commands, reset, verdict }: Entrant) {
 }
 
 /**
- * The first entrant is ours. A first round checks that all reach its verdict; one that cannot do the work is left out.
- * An entrant more than twice as slow as the fastest peer in that round, and slower than five seconds, is not run again.
+ * The first entrant is ours. A first round checks that all reach its verdict; a peer that cannot do the work, or not
+ * within the limit, is left out. One that is slow, and half as slow again as the fastest peer, is timed only that once.
  */
 export function race(entrants: Entrant[], rounds: number): Timing[] {
   mkdirSync(ENVIRONMENT.HOME, { recursive: true });
-  const first = entrants.flatMap((entrant, index) => {
+  const isPeer = ({ name, commands }: Entrant) => name !== FLOOR && commands[0][0] !== EXECUTABLE;
+  const field = entrants.flatMap((entrant) => {
     try {
-      return [{ entrant, trial: runOnce(entrant), runs: [] as ReturnType<typeof runOnce>[] }];
+      return [{ entrant, runs: [runOnce(entrant, isPeer(entrant) ? PEER_LIMIT_SECONDS : 0)] }];
     } catch (error) {
-      if (index === 0) throw error;
-      console.error(`  ${entrant.name} cannot do this work (${String(error).slice(0, 120)})`);
+      if (!isPeer(entrant)) throw error;
+      console.log(`  ${entrant.name} is left out (${String(error).slice(0, 120)})`);
       return [];
     }
   });
-  for (const { entrant, trial } of first) {
-    if (trial.verdict !== first[0].trial.verdict) {
-      throw new Error(`${entrant.name} says [${trial.verdict}], we say [${first[0].trial.verdict}]`);
-    }
+  const ours = field[0].runs[0].verdict;
+  for (const { entrant, runs: [{ verdict }] } of field) {
+    if (verdict !== ours) throw new Error(`${entrant.name} says [${verdict}], we say [${ours}]`);
   }
-  const best = Math.min(
-    ...first.filter(({ entrant }, index) => index > 0 && entrant.name !== FLOOR).map(({ trial }) => trial.ms),
+  const best = Math.min(...field.filter(({ entrant }) => isPeer(entrant)).map(({ runs }) => runs[0].ms));
+  const contenders = field.filter(({ entrant, runs }) => !isPeer(entrant) || runs[0].ms < Math.max(1.5 * best, 2000));
+  for (let round = 1; round < rounds; round++) for (const { entrant, runs } of contenders) runs.push(runOnce(entrant));
+  return field.map(({ entrant, runs }) =>
+    timingOf(entrant.name, runs.map(({ ms }) => ms), Math.max(...runs.map(({ megabytes }) => megabytes)))
   );
-  const contenders = first.filter(({ trial }, index) => index === 0 || trial.ms < Math.max(2 * best, 5000));
-  for (let round = 0; round < rounds; round++) for (const { entrant, runs } of contenders) runs.push(runOnce(entrant));
-  return first.map(({ entrant, trial, runs }) => {
-    const counted = runs.length > 0 ? runs : [trial];
-    return timingOf(entrant.name, counted.map(({ ms }) => ms), Math.max(...counted.map(({ megabytes }) => megabytes)));
-  });
 }
 
 /** The entrant that shows what the engine or runtime alone costs. It is not a peer. */

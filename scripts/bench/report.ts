@@ -1,0 +1,62 @@
+// Prints the last benchmark's comparison with peers as a Markdown table, and draws docs/images/benchmark.svg from it.
+import { escapeText } from "entities";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { table } from "../markdown.ts";
+import { ROOT } from "../project.ts";
+import { FLOOR, type Timing, WORK, write } from "./race.ts";
+
+const RESULTS = join(WORK, "results");
+const AGAINST_PEERS = /^(validate|test)[ ,]/;
+
+const comparisons = readdirSync(RESULTS).filter((file) => AGAINST_PEERS.test(file)).map((file) => {
+  const [ours, ...others]: Timing[] = JSON.parse(Deno.readTextFileSync(join(RESULTS, file)));
+  const peers = others.filter(({ name }) => name !== FLOOR).sort((a, b) => a.median - b.median);
+  const floor = others.find(({ name }) => name === FLOOR);
+  return { work: file.replace(/\.json$/, ""), ours, peers, floor, ratio: peers[0].median / ours.median };
+}).sort((a, b) => b.ratio - a.ratio);
+
+const whole = (value = 0) => Math.round(value).toLocaleString("en");
+
+console.log(table(
+  [
+    "Work",
+    "`fluid` ms (range)",
+    "Fastest peer, ms",
+    "Ratio",
+    "Reference 0.18.1, ms",
+    "Floor, ms",
+    "MB: ours / leanest peer",
+  ],
+  comparisons.map(({ work, ours, peers, floor, ratio }) => {
+    const reference = peers.find(({ name }) => name.endsWith("0.18.1"));
+    return [
+      work,
+      `${whole(ours.median)} (${whole(ours.fastest)}–${whole(ours.slowest)})`,
+      `${whole(peers[0].median)} ${peers[0].name}`,
+      `${ratio.toFixed(1)}x`,
+      reference ? whole(reference.median) : "–",
+      whole(floor?.median),
+      `${whole(ours.peakMegabytes)} / ${whole(Math.min(...peers.map(({ peakMegabytes }) => peakMegabytes!)))}`,
+    ];
+  }),
+));
+
+const [LEFT, SPAN, ROW] = [290, 380, 24];
+const bars = comparisons.map(({ work, ratio }, index) => {
+  const [top, length] = [44 + index * ROW, ratio / comparisons[0].ratio * SPAN];
+  return `<text x="${LEFT - 8}" y="${top + 13}" text-anchor="end">${escapeText(work)}</text>
+<rect x="${LEFT}" y="${top}" width="${length.toFixed(1)}" height="17" rx="2" fill="#2f55d4"/>
+<text x="${(LEFT + length + 6).toFixed(1)}" y="${top + 13}">${ratio.toFixed(1)}x</text>`;
+});
+write(
+  join(ROOT, "docs", "images", "benchmark.svg"),
+  `<svg xmlns="http://www.w3.org/2000/svg" width="730" height="${
+    56 + bars.length * ROW
+  }" font-family="sans-serif" font-size="13">
+<rect width="100%" height="100%" fill="white"/>
+<text x="${LEFT}" y="26" font-weight="bold">Times as fast as the fastest peer</text>
+${bars.join("\n")}
+</svg>
+`,
+);
