@@ -14,6 +14,12 @@ export interface TestEngine {
   types?: Record<string, string>;
   /** How it quotes a column's name, if not with double quotes. */
   identifier?(name: string): string;
+  /** How it writes a text, if not as standard SQL does. */
+  text?(text: string): string;
+  /** Whether all its integers have at least 64 bits. */
+  hasOneInteger?: boolean;
+  /** Whether it stores plain names in upper case. */
+  namesInCapitals?: boolean;
   /** Names of the shared cases that it cannot run, each with the reason. */
   skips?: Record<string, string>;
 }
@@ -30,12 +36,13 @@ export async function withEnv(env, work) {
 
 /** A `sql` for a `TestEngine`, by way of the engine's own connection. */
 export function sqlThrough(warehouse, binding, env) {
-  return async (statement) => {
-    await using connection = await withEnv(env, () => warehouse.connect(warehouse.locate(binding), { writes: true }));
+  const run = async (statement) => {
+    await using connection = await warehouse.connect(warehouse.locate(binding), { writes: true });
     const { signal } = new AbortController();
     if (!/^\s*(SELECT|SHOW)/i.test(statement)) return await connection.run([statement], signal).then(() => []);
     return (await Array.fromAsync(connection.stream(statement, signal, { paged: true }))).flatMap(({ rows }) => rows);
   };
+  return (statement) => withEnv(env, () => run(statement));
 }
 
 /** An expose in a table of the same name. */
@@ -55,7 +62,9 @@ export function sandboxOn(engine, parts, id = "product") {
 /** Runs each case as a step. */
 export async function runCases(t, engine, cases) {
   for (const [name, run] of Object.entries(cases)) {
-    await t.step({ name, ignore: name in (engine.skips ?? {}), fn: () => run(engine) });
+    if (!new RegExp(Deno.env.get("FLUID_TEST_CASES") ?? "").test(name)) continue;
+    // Some clients read their variables only when they first send something.
+    await t.step({ name, ignore: name in (engine.skips ?? {}), fn: () => withEnv(engine.env, () => run(engine)) });
   }
 }
 

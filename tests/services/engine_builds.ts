@@ -21,14 +21,14 @@ export const buildCases = {
     await box.fails(/Cannot find .*grown/i, "test");
     assert.match(await plannedStatements(box), /CREATE TABLE .*grown/i);
     await box.succeeds("apply");
-    await engine.sql(`INSERT INTO ${engine.table("grown")} VALUES (1, 2.50)`);
+    await engine.sql(`INSERT INTO ${engine.table("grown")} VALUES (1, 2.25)`);
     assert.equal(await plannedStatements(box), "");
 
     box.write(FILE, contract("product", declare({ id: "INTEGER", amount: "DECIMAL(10,2)", note: "STRING" })));
     await box.succeeds("apply");
     box.write(FILE, contract("product", declare({ id: "INTEGER", note: "STRING" })));
     await box.fails(/must drop the column 'amount'[^]*--allow-data-loss/i, "apply");
-    assert.deepEqual(await rowsOf(engine, "grown", "amount, note"), [["2.50", null]]);
+    assert.deepEqual(await rowsOf(engine, "grown", "amount, note"), [["2.25", null]]);
     await box.succeeds("apply", "--allow-data-loss");
     assert.equal((await rowsOf(engine, "grown"))[0].length, 2);
   },
@@ -45,7 +45,8 @@ export const buildCases = {
     const source = (rows) => contract("source", built(engine, "orders", selectOf(engine, columns, rows), columns));
     box.write("fluid.workspace.yaml", "workspace: {name: test}");
     box.write(`source/${FILE}`, source([["eu", "1.10"], ["eu", "2.20"], ["us", "5"]]));
-    assert.match(await plannedStatements(box, "--upstream"), /CAST\(.orders. AS \w+\)[^]*GROUP BY region\n/i);
+    const planned = await plannedStatements(box, "--upstream");
+    assert.match(planned, engine.hasOneInteger ? /GROUP BY region\n/ : /CAST\(.orders. AS \w+\)[^]*GROUP BY region\n/);
     assert.match((await box.succeeds("apply", "--all", "--test")).stdout, /2 rows → .*totals/i);
     const published = () => rowsOf(engine, "totals", `region, CAST(total * 100 AS INTEGER)`);
     const good = await published();
@@ -70,9 +71,9 @@ export const buildCases = {
       const misfit of [
         ["DECIMAL(10,3)", "12.345", "DECIMAL(10,2)"],
         ["DOUBLE", "1.5", "INTEGER"],
-        ["BIGINT", "3000000000", "INTEGER"],
+        ...engine.hasOneInteger ? [] : [["BIGINT", "3000000000", "INTEGER"]],
         ["BIGINT", "9007199254740993", "DOUBLE"],
-        ["VARCHAR", "2024-05-06 07:08:09+02:00", "TIMESTAMP"],
+        ["VARCHAR", "2024-05-06 07:08:09+02:00", "DATETIME"],
         ["TIMESTAMP", "2024-05-06 07:08:09", "DATE"],
       ]
     ) {
@@ -111,6 +112,21 @@ export const buildCases = {
       });
       assert.doesNotMatch((await box.fails(error, "apply")).text, /ada@/);
     }
+  },
+
+  async "a column's type changes only when allowed, and a value that cannot be converted stops it"(engine) {
+    const declare = (v) => ({ exposes: [exposeOn(engine, "retyped", { id: "BIGINT", v })] });
+    using box = sandboxOn(engine, built(engine, "retyped", "SELECT 1 AS id, 5 AS v", { id: "BIGINT", v: "BIGINT" }));
+    await box.succeeds("apply");
+    box.write(
+      FILE,
+      contract("product", built(engine, "retyped", "SELECT 2 AS id, 'x' AS v", { id: "BIGINT", v: "TEXT" })),
+    );
+    await box.fails(/must change 'v'/i, "apply");
+    await box.succeeds("apply", "--allow-data-loss");
+    box.write(FILE, contract("product", declare("BIGINT")));
+    await box.fails(/sql_error/, "apply", "--allow-data-loss");
+    assert.deepEqual((await rowsOf(engine, "retyped")).map(String), ["2,x"]);
   },
 
   async "a swap keeps the views on a table, and can add a column"(engine) {

@@ -1,9 +1,12 @@
 // Grants on an engine with the roles `analysts`, `loaders` and `auditors`. Besides a `TestEngine` it takes
 // `can(role, statement)`, which logs in as a member, and `grant(role, table)`, by which someone else grants SELECT.
+// One without roles has `principal(role)`, and one that cannot allow just inserts has `loading: "write"`.
 import { assert, contract, sqlBuild } from "../harness.ts";
 import { exposeOn, FILE, sandboxOn } from "./engine.ts";
 
 const BINDINGS = "runtime/policy/bindings.json";
+
+const named = (engine, principal) => engine.principal?.(principal.split(":")[1]) ?? principal;
 
 function product(engine, name, grants) {
   return {
@@ -18,25 +21,38 @@ export const grantCases = {
     const reads = (role, table = "guarded") => engine.can(role, `SELECT * FROM ${engine.table(table)}`);
     const inserts = (role) => engine.can(role, `INSERT INTO ${engine.table("guarded")} VALUES (5)`);
     const resources = ["$.exposes[?(@.exposeId=='guarded')]"];
-    const grants = [{ principal: "group:analysts", resources }, { principal: "user:loaders", permissions: ["insert"] }];
+    const grants = [{ principal: named(engine, "group:analysts"), resources }, {
+      principal: named(engine, "user:loaders"),
+      permissions: [engine.loading ?? "insert"],
+    }];
     using box = sandboxOn(engine, product(engine, "guarded", grants));
     await box.succeeds("apply");
     assert.deepEqual(
       [await reads("analysts"), await inserts("analysts"), await reads("analysts", "guarded_other")],
       [true, false, false],
     );
-    assert.deepEqual([await reads("loaders"), await inserts("loaders"), await reads("auditors")], [false, true, false]);
+    assert.deepEqual([await reads("loaders"), await inserts("loaders"), await reads("auditors")], [
+      engine.loading === "write",
+      true,
+      false,
+    ]);
 
     // The contract names a grant that someone else made first, and then drops it with all the rest.
     await engine.grant("auditors", "guarded");
     box.write(
       FILE,
-      contract("product", product(engine, "guarded", [...grants, { principal: "group:auditors", resources }])),
+      contract(
+        "product",
+        product(engine, "guarded", [...grants, { principal: named(engine, "group:auditors"), resources }]),
+      ),
     );
     await box.succeeds("apply");
     assert.equal(await reads("analysts"), true);
     using elsewhere = sandboxOn(engine, product(engine, "guarded"));
-    assert.match((await elsewhere.succeeds("apply")).stdout, /revoked SELECT on .*guarded from analysts/i);
+    assert.match(
+      (await elsewhere.succeeds("apply")).stdout,
+      /revoked (SELECT|\S+Viewer) on .*guarded from \S*analysts/i,
+    );
     assert.deepEqual([await reads("analysts"), await inserts("loaders"), await reads("auditors")], [
       false,
       false,
@@ -47,9 +63,9 @@ export const grantCases = {
   async "policy apply reports drift from the compiled grants, and enforces them"(engine) {
     using box = sandboxOn(engine, product(engine, "reviewed"));
     await box.succeeds("apply");
-    box.write(FILE, contract("product", product(engine, "reviewed", [{ principal: "group:analysts" }])));
+    box.write(FILE, contract("product", product(engine, "reviewed", [{ principal: named(engine, "group:analysts") }])));
     const { statements } = (await box.succeeds("policy", "compile", "--format", "json")).json();
-    await box.fails(/missing +analysts +SELECT/i, "policy", "apply", BINDINGS);
+    await box.fails(/missing +\S*analysts\S* +(SELECT|\S+Viewer)/i, "policy", "apply", BINDINGS);
     assert.equal(await engine.can("analysts", `SELECT * FROM ${engine.table("reviewed")}`), false);
     const { tables } = (await box.succeeds("policy", "apply", BINDINGS, "--mode", "enforce", "--format", "json"))
       .json();
@@ -58,8 +74,9 @@ export const grantCases = {
     await box.succeeds("policy", "apply", BINDINGS);
 
     box.write(FILE, contract("product", product(engine, "reviewed", [])));
-    await box.fails(/to revoke +analysts/i, "policy", "apply", FILE);
+    await box.fails(/to revoke +\S*analysts/i, "policy", "apply", FILE);
     box.write(FILE, contract("product", product(engine, "reviewed", [{ principal: "group:analyst" }])));
-    await box.fails(/has no role 'analyst'[^]*Did you mean 'analysts'/i, "apply");
+    const unknown = /has no role 'analyst'[^]*Did you mean 'analysts'/i;
+    await box.fails(engine.principal ? /group:analyst'/ : unknown, "apply");
   },
 };

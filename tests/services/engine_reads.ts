@@ -25,18 +25,19 @@ export const readCases = {
       BIGINT: "9007199254740993",
       DOUBLE: 0.1,
       REAL: "NaN",
-      "DECIMAL(20,4)": "1234567890123456.78",
+      "DECIMAL(20,4)": "1234567890123456.7891",
       BOOLEAN: true,
       VARCHAR: "it's é",
       DATE: "2024-02-29",
       TIMESTAMP: "2024-02-29 01:02:03.00045",
     };
+    const types = { ...engine.hasOneInteger && { INTEGER: "BIGINT" } };
     const columns = Object.fromEntries(Object.keys(row).map((type, index) => [`c${index}`, type]));
     await engine.sql(`CREATE TABLE ${engine.table("cells")} AS ${selectOf(engine, columns, [Object.values(row)])}`);
     await using table = await open(engine, "cells");
     assert.deepEqual(
       (await table.query(`SELECT * FROM ${table.sql}`)).rows,
-      await sql(selectOf({}, columns, [Object.values(row)])),
+      await sql(selectOf({ types }, columns, [Object.values(row)])),
     );
     assert.deepEqual(
       table.columns.map(({ family }) => family),
@@ -80,8 +81,14 @@ export const readCases = {
   },
 
   async "agents and fluid query get the answers that a file gives"(engine) {
-    using local = trips();
-    using remote = trips((expose) => expose.binding = engine.binding("trips"));
+    // Some clouds allow column restrictions only for their own kind of principal.
+    const portable = (expose) => {
+      if (!engine.principal) return;
+      delete expose.policy.authz;
+      expose.contract.schema.find(({ name }) => name === "card_number").sensitivity = "pii";
+    };
+    using local = trips(portable);
+    using remote = trips((expose) => (portable(expose), expose.binding = engine.binding("trips")));
     Object.assign(remote.env, engine.env);
     const { schema } = JSON.parse(remote.read("contract.fluid.yaml")).exposes[0].contract;
     const columns = Object.fromEntries(schema.map(({ name, type }) => [name, type]));

@@ -5,7 +5,8 @@ import { exposeOn, FILE, sandboxOn } from "./engine.ts";
 /** One SELECT that every engine reads. Each value is the text to cast, or null. */
 export function selectOf(engine, columns, rows) {
   const { identifier = (name) => `"${name.replaceAll('"', '""')}"`, types = {} } = engine;
-  const literal = (value) => value === null ? "NULL" : `'${String(value).replaceAll("'", "''")}'`;
+  const { text = (value) => `'${value.replaceAll("'", "''")}'` } = engine;
+  const literal = (value) => value === null ? "NULL" : text(String(value));
   const select = (row) =>
     "SELECT " + Object.entries(columns)
       .map(([name, type], index) => `CAST(${literal(row[index])} AS ${types[type] ?? type}) AS ${identifier(name)}`)
@@ -99,13 +100,14 @@ const DATA = {
 };
 
 /** An age moves on between two runs, and engines print a float with or without `.0`. */
-function verdicts(report) {
+function verdicts(report, { namesInCapitals }) {
+  const cased = (text) => namesInCapitals ? text?.replace(/'[\w, ]+'/g, (name) => name.toUpperCase()) : text;
   const steady = (text) => text?.replace(/\d+s old/, "… old").replace(/(\d)\.0\b/g, "$1");
   return {
     valid: report.is_valid,
     checks: report.checks.map((
       { name, passed, message, failed_rows },
-    ) => [name, passed, steady(message), failed_rows?.count]),
+    ) => [name, passed, cased(steady(message)), failed_rows?.count]),
     issues: report.issues.map(({ severity, category }) => [severity, category]),
   };
 }
@@ -123,7 +125,7 @@ async function sameVerdicts(engine, name, { columns, rows, rules, declared = col
 
   const test = async (cwd) =>
     (await box.fluid("test", FILE, "--output", "json", ...flags, { cwd, env: { TZ: "Asia/Tokyo" } })).json();
-  const [expected, actual] = [verdicts(await test("local")), verdicts(await test("."))];
+  const [expected, actual] = [verdicts(await test("local"), engine), verdicts(await test("."), engine)];
   assert.ok(expected.checks.length >= rules.length);
   assert.deepEqual(new Set(expected.checks.map(([, passed]) => passed)), new Set([true, false]));
   assert.deepEqual(actual, expected);

@@ -5,6 +5,7 @@ import { assert, contract, Sandbox, sqlBuild } from "../harness.ts";
 import { exposeOn, FILE, runCases, sandboxOn, sqlThrough } from "./engine.ts";
 import { buildCases } from "./engine_builds.ts";
 import { grantCases } from "./engine_grants.ts";
+import { promiseCases } from "./engine_promises.ts";
 import { readCases } from "./engine_reads.ts";
 import { verdictCases } from "./engine_verdicts.ts";
 
@@ -96,7 +97,14 @@ Deno.test("Postgres", async (t) => {
   for (const role of ["analysts", "loaders", "auditors"]) {
     await engine.sql(`CREATE ROLE ${role} LOGIN PASSWORD '${server.password}'`);
   }
-  await runCases(t, engine, { ...verdictCases, ...buildCases, ...readCases, ...grantCases, ...ownCases });
+  await runCases(t, engine, {
+    ...verdictCases,
+    ...promiseCases,
+    ...buildCases,
+    ...readCases,
+    ...grantCases,
+    ...ownCases,
+  });
 });
 
 Deno.test("Postgres over TLS verifies the certificate and the host name", async () => {

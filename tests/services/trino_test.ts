@@ -4,8 +4,10 @@ import { assert, contract, sqlBuild } from "../harness.ts";
 import { exposeOn, FILE, runCases, sandboxOn, sqlThrough } from "./engine.ts";
 import { buildCases } from "./engine_builds.ts";
 import { grantCases } from "./engine_grants.ts";
+import { promiseCases } from "./engine_promises.ts";
 import { readCases } from "./engine_reads.ts";
 import { verdictCases } from "./engine_verdicts.ts";
+import { slowOnTrino } from "./trino_queries.ts";
 
 const SCHEMA = "sales";
 const ADMIN = { TRINO_USER: "admin", TRINO_ROLE: "admin" };
@@ -20,17 +22,13 @@ function engineOn({ host, port }, catalog, login) {
   });
   const member = (role) => sqlThrough(trino, binding("any"), { ...env, TRINO_USER: `one_of_${role}`, TRINO_ROLE: "" });
   const [sql, table] = [sqlThrough(trino, binding("any"), env), (name) => `${catalog}.${SCHEMA}."${name}"`];
-  const running =
-    "state = 'RUNNING' AND query LIKE '%sequence(7,%' AND query NOT LIKE '%runtime%' AND query NOT LIKE '%LIMIT 0'";
   return {
     ...{ env, binding, sql, table },
     types: { TIMESTAMP: "timestamp(6)", "TIMESTAMP WITH TIME ZONE": "timestamp(6) with time zone" },
     can: (role, statement) =>
       member(role)(statement).then(() => true, (error) => !/Access Denied/.test(error) && error),
     grant: (role, name) => sql(`GRANT SELECT ON ${table(name)} TO ROLE ${role}`),
-    series: (count) => `SELECT sequential_number AS n FROM TABLE(sequence(1, ${count}))`,
-    slow: "SELECT max(sequential_number) AS n FROM TABLE(sequence(7, 1000000000000))",
-    isRunningSlow: async () => (await sql(`SELECT 1 FROM system.runtime.queries WHERE ${running}`)).length > 0,
+    ...slowOnTrino(sql),
   };
 }
 
@@ -79,7 +77,13 @@ async function icebergOn(server) {
 
 Deno.test("Trino", async (t) => {
   await using server = await startTrino();
-  await runCases(t, await icebergOn(server), { ...verdictCases, ...buildCases, ...readCases, ...icebergCases });
+  await runCases(t, await icebergOn(server), {
+    ...verdictCases,
+    ...promiseCases,
+    ...buildCases,
+    ...readCases,
+    ...icebergCases,
+  });
 
   const hive = engineOn(server, "hive", ADMIN);
   await hive.sql(`CREATE SCHEMA hive.${SCHEMA} AUTHORIZATION USER fluid`);
@@ -94,5 +98,5 @@ Deno.test("Trino with a separate worker", { ignore: !Deno.env.get("FLUID_TEST_FU
   await using server = await startTrino({ worker: true });
   const engine = await icebergOn(server);
   assert.deepEqual(await engine.sql("SELECT coordinator FROM system.runtime.nodes ORDER BY 1"), [[false], [true]]);
-  await runCases(t, engine, { ...verdictCases, ...buildCases, ...readCases });
+  await runCases(t, engine, { ...verdictCases, ...promiseCases, ...buildCases, ...readCases });
 });

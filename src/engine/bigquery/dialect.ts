@@ -95,7 +95,11 @@ export const bigQueryDialect: WarehouseDialect = {
   table: ({ database, schema, table }) => [database, schema, table].map(quoted).join("."),
   fold: (name) => name,
   nativeType,
-  openType: (declared) => ({ decimal: "NUMERIC", list: "JSON", struct: "JSON" })[parseType(declared).family as string],
+  openType(declared) {
+    const { name, family } = parseType(declared);
+    if (name === "bignumeric") return "BIGNUMERIC";
+    return { decimal: "NUMERIC", list: "JSON", struct: "JSON" }[family as string];
+  },
   familyOf,
   // A view's columns have no precision or scale, and most tables' have none either.
   serves: (live, wanted) =>

@@ -8,9 +8,10 @@ const NANOSECONDS_A_DAY = 86_400_000_000_000n;
 
 export function columnOf(column: Column): TableColumn {
   const kind = column.getType().toLowerCase();
+  const isCoarse = kind.startsWith("time") && column.getScale() < 9;
   const type = kind === "fixed"
     ? `NUMBER(${column.getPrecision()},${column.getScale()})`
-    : NAMES[kind] ?? kind.toUpperCase();
+    : NAMES[kind] ?? kind.toUpperCase() + (isCoarse ? `(${column.getScale()})` : "");
   return { name: column.getName(), type, family: familyOf(type) };
 }
 

@@ -1,4 +1,4 @@
-import { parseType, type TypeFamily } from "../../contract/column_types.ts";
+import { isNumeric, parseType, type TypeFamily } from "../../contract/column_types.ts";
 import { standardDialect } from "../dialect.ts";
 import { typesBy } from "../warehouse/standard.ts";
 import type { WarehouseDialect } from "../warehouse/warehouse.ts";
@@ -78,9 +78,10 @@ export const snowflakeDialect: WarehouseDialect = {
     ({ decimal: `NUMBER(${MAX_DIGITS},9)`, list: "ARRAY", struct: "OBJECT" })[parseType(declared).family as string],
   familyOf,
   // Otherwise each value is truncated and printed in its own zone.
-  plainType: ({ type }) => type === "TIMESTAMP_TZ" ? "TIMESTAMP_LTZ" : undefined,
-  serves: (live, wanted) => live.family === "timestamptz" && wanted.family === "timestamptz",
-  canWiden: (live, wanted) => parseType(live.type).sizes[1] === parseType(wanted.type).sizes[1],
+  plainType: ({ type }) => type.startsWith("TIMESTAMP_TZ") ? "TIMESTAMP_LTZ" : undefined,
+  serves: (live, wanted) => live.type === "TIMESTAMP_LTZ" && wanted.family === "timestamptz",
+  canWiden: (live, wanted) =>
+    isNumeric(live.family) && parseType(live.type).sizes[1] === parseType(wanted.type).sizes[1],
   // A cast would give a JSON string that holds the text.
   convert: (value, from, to) => from.family === "text" && to.family === "json" ? `PARSE_JSON(${value})` : undefined,
   // Its TRY_CAST takes only text.

@@ -5,6 +5,7 @@ import { readText } from "../../base/files.ts";
 import { secret } from "../../base/secrets.ts";
 import { choiceSetting, isLoopback, numberSetting, setting } from "../warehouse/settings.ts";
 import type { Place } from "../warehouse/warehouse.ts";
+import { quoted } from "./dialect.ts";
 
 export const LOGIN_HINT =
   "Check SNOWFLAKE_ACCOUNT, SNOWFLAKE_USER, and SNOWFLAKE_PASSWORD, SNOWFLAKE_PRIVATE_KEY_PATH or SNOWFLAKE_OAUTH_TOKEN.";
@@ -61,7 +62,8 @@ export function loginOptions(place: Place): ConnectionOptions {
     ...credentials(),
     role: variable("ROLE"),
     warehouse: place.compute ?? variable("WAREHOUSE"),
-    database: place.database,
+    database: quoted(place.database),
+    schema: quoted(place.schema),
     application: "fluid",
   };
 }

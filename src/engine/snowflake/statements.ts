@@ -33,7 +33,10 @@ export const snowflakeStatements: Statements<SnowflakeTable> = {
         ...alterForSwap(alterTable, place, shape),
         copyRows(dialect, place, staged, shape.columns).replace("INSERT", "INSERT OVERWRITE"),
       ]
-      : [`CREATE TABLE ${table(place)} AS SELECT ${columnList(dialect, shape.columns)} FROM ${staged}`];
+      // Without the types, a text column would be only as long as this run's SQL can make it.
+      : [
+        `${standard.createTable(place, shape.columns)} AS SELECT ${columnList(dialect, shape.columns)} FROM ${staged}`,
+      ];
     return { atomic: true, statements };
   },
 

@@ -23,8 +23,8 @@ export function castTo(dialect: WarehouseDialect, value: string, type: string): 
 }
 
 /**
- * For engines that cannot change a column's type in place: the values move through a spare column,
- * and a cast that fails has dropped nothing. `rename` gives the spare column its final name.
+ * For engines that cannot change a column's type in place: the values move through a spare column, once a
+ * first statement has shown that they all can. `rename` gives the spare column its final name.
  */
 export function convertByCopy(
   dialect: WarehouseDialect,
@@ -39,6 +39,7 @@ export function convertByCopy(
   const spare = dialect.fold("fluid_converted");
   const value = castTo(dialect, dialect.identifier(column.name), column.type);
   return [
+    `SELECT count(${value}) FROM ${dialect.table(place)}`,
     ...alter(place, { action: "add", column: { ...column, name: spare } }),
     `UPDATE ${dialect.table(place)} SET ${dialect.identifier(spare)} = ${value} WHERE TRUE`,
     ...alter(place, { action: "drop", column }),
@@ -47,13 +48,10 @@ export function convertByCopy(
 }
 
 /** Readies a table's columns for a swap that replaces every row, so that a converted column need not keep its values. */
-export function alterForSwap(alter: Statements["alterTable"], place: Place, { columns, changes }: Shape): string[] {
+export function alterForSwap(alter: Statements["alterTable"], place: Place, { changes }: Shape): string[] {
   // Additions go first, since a table may never be without a column.
-  return changes.toSorted((a, b) => Number(b.action === "add") - Number(a.action === "add")).flatMap((change) => {
-    const { action, column } = change;
-    if (action !== "convert" || columns.length === 1) return alter(place, change);
-    return [...alter(place, { action: "drop", column }), ...alter(place, { action: "add", column })];
-  });
+  return changes.toSorted((a, b) => Number(b.action === "add") - Number(a.action === "add"))
+    .flatMap((change) => alter(place, change)).filter((statement) => statement.startsWith("ALTER"));
 }
 
 export function standardStatements(

@@ -1,0 +1,107 @@
+// The packed program and Google's client, against a scripted server.
+import { endpointOptions } from "../../src/engine/bigquery/api.ts";
+import { assert, sqlBuild } from "../harness.ts";
+import { exposeOn, FILE, sandboxOn, withEnv } from "./engine.ts";
+import { startFront } from "./engine_front.ts";
+
+function boxOn(env, { location, ...parts } = {}) {
+  const binding = (table) => ({
+    platform: "gcp",
+    format: "bigquery_table",
+    location: { project: "shop", dataset: "sales", table, ...location },
+  });
+  const engine = { binding, env };
+  return sandboxOn(engine, { exposes: [exposeOn(engine, "orders", { n: "DECIMAL(10,2)" })], ...parts });
+}
+
+function refusal(code, reason, message = reason) {
+  return Response.json({ error: { code, message, errors: [{ reason, message }] } }, { status: code });
+}
+
+const FIELDS = [
+  { name: "n", type: "BIGNUMERIC" },
+  { name: "at", type: "TIMESTAMP" },
+  { name: "parts", type: "RECORD", mode: "REPEATED", fields: [{ name: "id", type: "INTEGER" }] },
+];
+const row = (...values) => ({ f: values.map((v) => ({ v })) });
+
+Deno.test("BigQuery: a job is signed, started once, awaited, and read in pages", async () => {
+  const started = new Set();
+  let polls = 0;
+  await using server = startFront(({ path, query, body }) => {
+    if (path === "/token") return { access_token: "test-only-token", expires_in: 3600, token_type: "Bearer" };
+    if (path.endsWith("/jobs")) {
+      // The first answer is lost, though the job has started.
+      const { jobId } = body.jobReference;
+      if (started.has(jobId)) return refusal(409, "duplicate", `Already Exists: Job mine:EU.${jobId}`);
+      return started.add(jobId),
+        started.size === 1 ? { jobReference: { location: "EU" } } : refusal(503, "backendError");
+    }
+    if (polls++ === 0) return { jobComplete: false };
+    const page = { jobComplete: true, schema: { fields: FIELDS } };
+    if (query.has("pageToken")) return { ...page, rows: [row(null, null, [])] };
+    const rows = [row("12345678901234567890.12", "-500000", [{ v: row("9007199254740993") }])];
+    return started.size === 1 ? page : { ...page, rows, pageToken: "next" };
+  });
+  using box = boxOn({
+    BIGQUERY_API_ENDPOINT: server.origin,
+    GOOGLE_CLOUD_PROJECT: "mine",
+    GOOGLE_APPLICATION_CREDENTIALS: "login.json",
+  });
+  box.write("subject", "test-only-subject");
+  box.write("login.json", {
+    type: "external_account",
+    audience: "test",
+    subject_token_type: "urn:ietf:params:oauth:token-type:jwt",
+    token_url: `${server.origin}/token`,
+    credential_source: { file: box.path("subject") },
+  });
+  const { stdout } = await box.succeeds("query", FILE, "--format", "json");
+  assert.match(stdout, /12345678901234567890\.12[^]*1969-12-31 23:59:59\.5\+00[^]*9007199254740993[^]*null/);
+  assert.equal(started.size, 2);
+  for (const { path, query, headers } of server.requests.filter(({ path }) => path !== "/token")) {
+    assert.match(path, /^\/bigquery\/v2\/projects\/mine\//);
+    assert.equal(headers.get("authorization"), "Bearer test-only-token");
+    if (path.includes("/queries/")) assert.equal(query.get("location"), "EU");
+  }
+  await assert.rejects(
+    withEnv({ BIGQUERY_API_ENDPOINT: "http://elsewhere.invalid" }, endpointOptions),
+    /only over https/,
+  );
+});
+
+Deno.test("BigQuery: a job that a rate limit failed runs again, and an emulator gets no credentials", async () => {
+  const jobs = [];
+  await using server = startFront(({ path, body }) => {
+    if (path.endsWith("/jobs")) return jobs.push(body), body;
+    if (path.includes("/jobs/")) return { status: { errorResult: {} } };
+    if (path.includes("/tables/")) return refusal(404, "notFound");
+    return jobs.length === 1 ? refusal(400, "jobRateLimitExceeded") : { jobComplete: true };
+  });
+  using box = boxOn({ BIGQUERY_EMULATOR_HOST: `127.0.0.1:${server.port}`, GOOGLE_APPLICATION_CREDENTIALS: "absent" });
+  await box.succeeds("apply");
+  const create = { query: "CREATE TABLE `shop`.`sales`.`orders` (\n  `n` NUMERIC(10,2)\n)", useLegacySql: false };
+  assert.deepEqual(jobs.map(({ configuration }) => configuration.query), [create, create]);
+  assert.ok(server.requests.every(({ headers }) => !headers.has("authorization")));
+});
+
+Deno.test("BigQuery: SQL cannot start a script, and a name cannot change a request's path", async () => {
+  await using server = startFront(({ path }) => path.includes("/tables/") ? refusal(404, "notFound") : {});
+  const env = { BIGQUERY_EMULATOR_HOST: server.origin };
+  const sql = `SELECT '\\'' AS a, """"'""" AS b); DROP TABLE sales.kept; SELECT * FROM (SELECT '' AS n`;
+  using box = boxOn(env, { builds: [sqlBuild("make", sql)] });
+  await box.fails(/only one SELECT/, "apply");
+  using other = boxOn(env, { location: { dataset: "../jobs" } });
+  await other.fails(/not the name of a BigQuery dataset/, "apply");
+  assert.ok(server.requests.every(({ method }) => method === "GET"));
+});
+
+Deno.test("BigQuery: grants are on the table, and none is wider than was asked", async () => {
+  const grants = [{ principal: "group:Team@example.com" }, { principal: "a@example.com", permissions: ["insert"] }];
+  using box = boxOn({}, { accessPolicy: { grants } });
+  const { statements, warnings } = (await box.succeeds("policy", "compile", "--format", "json")).json();
+  assert.deepEqual(statements.slice(1), [
+    "GRANT `roles/bigquery.dataViewer` ON TABLE `shop`.`sales`.`orders` TO 'group:team@example.com'",
+  ]);
+  assert.match(warnings[0], /'insert' of a@example.com is not applicable/);
+});
