@@ -80,7 +80,7 @@ function runOnce({ cwd, commands, reset, verdict }: Entrant, limitSeconds = 0) {
  */
 export function race(entrants: Entrant[], rounds: number): Timing[] {
   mkdirSync(ENVIRONMENT.HOME, { recursive: true });
-  const isPeer = ({ name, commands }: Entrant) => name !== FLOOR && commands[0][0] !== EXECUTABLE;
+  const isPeer = ({ name, commands }: Entrant) => name !== FLOOR && !commands[0].includes(EXECUTABLE);
   const field = entrants.flatMap((entrant) => {
     try {
       return [{ entrant, runs: [runOnce(entrant, isPeer(entrant) ? PEER_LIMIT_SECONDS : 0)] }];

@@ -133,9 +133,8 @@ async function timeTable(server: Server, rows: number, rounds: number, withBasel
   const command = ["env", ...Object.entries(server.env).map((pair) => pair.join("=")), EXECUTABLE, "test"];
   const timings = race([{ name: `fluid, ${rows} rows`, cwd, commands: [command], verdict: exitsZero }], rounds);
   if (!withBaseline) return timings;
-  // As in `race`, the first round only warms the server up.
-  const times = await Array.fromAsync(count(rounds + 1), () => queryForEach(table, entries.map(([, query]) => query)));
-  return [...timings, timingOf("a query for each rule", times.slice(1))];
+  const times = await Array.fromAsync(count(rounds), () => queryForEach(table, entries.map(([, query]) => query)));
+  return [...timings, timingOf("a query for each rule", times)];
 }
 
 /** Ours, a query for each rule, and ours on a hundredth of the rows, whose peak memory should be the same. */

@@ -38,7 +38,19 @@ export function sameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
+/** Longer lists get an index, which is made again if their length changes. */
+const LONGEST_SEARCHED = 64;
+const indexes = new WeakMap<readonly object[], { length: number; byName: Map<string, { name: string }[]> }>();
+
+function namesakes<T extends { name: string }>(items: readonly T[], name: string): T[] {
+  if (indexes.get(items)?.length !== items.length) {
+    indexes.set(items, { length: items.length, byName: Map.groupBy(items, (item) => item.name.toLowerCase()) });
+  }
+  return (indexes.get(items)!.byName.get(name.toLowerCase()) ?? []) as T[];
+}
+
 /** The item of exactly that name, else one that differs only in letter case. */
 export function named<T extends { name: string }>(items: readonly T[], name: string): T | undefined {
-  return items.find((item) => item.name === name) ?? items.find((item) => sameName(item.name, name));
+  const likely = items.length > LONGEST_SEARCHED ? namesakes(items, name) : items;
+  return likely.find((item) => item.name === name) ?? likely.find((item) => sameName(item.name, name));
 }

@@ -4,7 +4,8 @@ type Paint = (text: string) => string;
 export type Style = Record<"bold" | "dim" | "red" | "green" | "yellow" | "cyan", Paint>;
 
 export function styleFor(stream: { isTerminal(): boolean }): Style {
-  const isColoured = stream.isTerminal() && !Deno.noColor && Deno.env.get("TERM") !== "dumb";
+  const isColoured = stream.isTerminal() && !Deno.noColor && !Deno.args.includes("--no-color") &&
+    Deno.env.get("TERM") !== "dumb";
   const paint = (on: number, off: number): Paint => (text) => isColoured ? `\x1b[${on}m${text}\x1b[${off}m` : text;
   return {
     bold: paint(1, 22),

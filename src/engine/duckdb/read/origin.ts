@@ -1,6 +1,6 @@
 import { failure } from "../../../base/diagnostic.ts";
 import { shown } from "../../../base/files.ts";
-import { counted, sameName } from "../../../base/words.ts";
+import { counted } from "../../../base/words.ts";
 import type { Column } from "../../../contract/model.ts";
 import type { ReaderOptions } from "./options.ts";
 
@@ -36,8 +36,9 @@ export function allNames(files: { file: string; names: string[] }[], declared: C
   for (const { names } of files) {
     for (const name of names) all.set(name.toLowerCase(), all.get(name.toLowerCase()) ?? name);
   }
+  const folded = new Map(files.map((file) => [file, new Set(file.names.map((name) => name.toLowerCase()))]));
   for (const { name } of declared.filter(({ name }) => all.has(name.toLowerCase()))) {
-    const has = ({ names }: { names: string[] }) => names.some((other) => sameName(other, name));
+    const has = (file: (typeof files)[number]) => folded.get(file)!.has(name.toLowerCase());
     const lacking = files.find((file) => !has(file));
     if (!lacking) continue;
     const hint = `${shown(files.find(has)!.file)} has it. Add the column, empty if need be, or leave the file out.`;
