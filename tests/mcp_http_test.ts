@@ -76,6 +76,21 @@ Deno.test("a shared token admits callers, and their declarations count for nothi
   assert.equal((await agent.call("sample")).reason, "missing-model-identity");
 });
 
+Deno.test("requests that fail authentication are counted in the trail, and cannot flood it", async () => {
+  using sandbox = trips();
+  {
+    await using server = await httpServer(sandbox, [], { FLUID_MCP_AUTH_TOKEN: "dummy-token" });
+    for (let count = 0; count < 20; count++) await post(server.url, { authorization: "Bearer mistyped" });
+    assert.equal((await trailOf(sandbox)).length, 1);
+  }
+  const trail = await trailOf(sandbox);
+  assert.deepEqual(trail.map(({ reason, argumentSummary }) => [reason, argumentSummary.requests]), [
+    ["unauthorized", 1],
+    ["unauthorized", 19],
+  ]);
+  assert.doesNotMatch(JSON.stringify(trail), /mistyped/);
+});
+
 Deno.test("with JWT, each request's claims are the whole identity", async () => {
   const [keys, strangers] = await Promise.all([generateKeyPair("ES256"), generateKeyPair("ES256")]);
   const jwks = { keys: [await exportJWK(keys.publicKey)] };

@@ -58,7 +58,9 @@ Deno.test("SQL whose answer redaction would change is refused", async () => {
   using box = people();
   for (
     const sql of [
-      "SELECT count(DISTINCT email) FROM people",
+      "SELECT count(DISTINCT upper(email)) FROM people",
+      "SELECT count(DISTINCT email) FROM (FROM people UNION ALL FROM people)",
+      "SELECT count(DISTINCT email) FROM people JOIN cards USING (id)",
       "SELECT id FROM people WHERE email LIKE 'a%'",
       "SELECT email, count(*) FROM people GROUP BY 1",
       "SELECT count(x) FROM (SELECT email AS x FROM people)",
@@ -66,6 +68,36 @@ Deno.test("SQL whose answer redaction would change is refused", async () => {
       "SELECT pay FROM people",
     ]
   ) await box.fails(/column_protected[^]*--show-sensitive/, "query", "hr", sql);
+});
+
+Deno.test("a redacted column is counted rightly, and its nulls stay null", async () => {
+  using box = people();
+  box.write("people.csv", `${box.read("people.csv")}4,ann@example.com,,\n`);
+  const rows = async (sql) => (await box.succeeds("query", "hr", sql, "--json")).json().map(Object.values);
+  assert.deepEqual(await rows("SELECT count(DISTINCT email), count(email), count(*) FROM people"), [[2, 3, 4]]);
+  assert.deepEqual(await rows("SELECT email FROM people WHERE id IN (2, 3) ORDER BY id"), [["[REDACTED-PII]"], [null]]);
+  assert.doesNotMatch(String(await rows("SELECT p::VARCHAR, count(DISTINCT email) FROM people p GROUP BY 1")), /@/);
+});
+
+Deno.test("undeclared columns, masks and row policies are never ignored", async () => {
+  using box = new Sandbox({ "t.csv": "id,card,ssn\n1,4111,078-05\n" });
+  const declare = (authz) => {
+    const exposes = [expose("t", { id: "BIGINT", card: "VARCHAR" }, { path: "t.csv", policy: { authz } })];
+    box.write("contract.fluid.yaml", contract("t", { fluidVersion: "0.7.6", exposes }));
+  };
+  declare({ columnRestrictions: [{ principal: "role:a", columns: ["card"], access: "mask", mask: "last_four" }] });
+  const masked = await box.succeeds("query", "t", "--json");
+  assert.deepEqual(masked.json(), [{ id: 1 }]);
+  assert.match(masked.stderr, /Left out.*: card, ssn/);
+  for (const name of ["card", "ssn"]) await box.fails(/column_protected/, "query", "t", `SELECT ${name} FROM t`);
+
+  declare({ columnRestrictions: [{ principal: "role:a", columns: ["crad"], access: "deny" }] });
+  await box.fails(/crad/, "query", "t");
+
+  declare({ rowFilters: [{ principal: "role:a", where: "id = 2" }] });
+  await box.fails(/cannot enforce rowFilters/, "query", "t");
+  await box.fails(/cannot enforce rowFilters/, "query", "t", "SELECT count(*) FROM t");
+  assert.match((await box.succeeds("query", "t", "--show-sensitive")).stdout, /4111 +078-05/);
 });
 
 Deno.test("each format keeps the values, and text stays text", async () => {

@@ -4,6 +4,7 @@ import { search } from "./search.ts";
 /** Every filter must hold. A list holds if any of its values does, except `tags`, which needs them all. */
 export interface Filters {
   search?: string;
+  env?: string;
   domains?: string[];
   owners?: string[];
   layers?: string[];
@@ -26,7 +27,7 @@ function anyOf(wanted: string[] | undefined, holds: (listing: Listing, value: st
   return values.length > 0 ? [(listing) => values.some((value) => holds(listing, value))] : [];
 }
 
-function testsOf({ minQuality, createdAfter, createdBefore, ...filters }: Filters): Test[] {
+function testsOf({ env, minQuality, createdAfter, createdBefore, ...filters }: Filters): Test[] {
   const tests = [
     anyOf(filters.domains, ({ domain }, value) => domain?.toLowerCase().includes(value)),
     anyOf(filters.owners, ({ owner = "", email = "" }, value) => `${owner}\n${email}`.toLowerCase().includes(value)),
@@ -37,6 +38,7 @@ function testsOf({ minQuality, createdAfter, createdBefore, ...filters }: Filter
       anyOf([tag], ({ tags }, value) => tags.some((own) => own.toLowerCase() === value))
     ),
   ].flat();
+  if (env !== undefined) tests.push((listing) => listing.env === env);
   if (minQuality !== undefined) tests.push(({ score }) => score !== undefined && score >= minQuality);
   if (createdAfter) tests.push(({ createdAt }) => createdAt !== undefined && createdAt >= createdAfter);
   if (createdBefore) tests.push(({ createdAt }) => createdAt !== undefined && createdAt < createdBefore);

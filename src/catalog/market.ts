@@ -110,6 +110,10 @@ export function offersById(offers: Offer[], env?: string): Map<string, Offer> {
 }
 
 export function productNotFound(id: string, known: Iterable<string>, env?: string) {
-  const hint = didYouMean(id, known) ?? "Look for it with: fluid market --search WORDS";
+  const ids = [...known];
+  const holders = ids.filter((one) => one.toLowerCase().includes(id.toLowerCase())).slice(0, 5);
+  const hint = holders.length > 0
+    ? `Did you mean '${holders.join("' or '")}'?`
+    : didYouMean(id, ids) ?? "Look for it with: fluid market --search WORDS";
   return failure("product_not_found", `No catalog has a product '${id}'${env ? ` for ${env}` : ""}`, { hint });
 }

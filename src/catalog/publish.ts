@@ -71,7 +71,7 @@ export async function* publish(
     }
     const { submission, warnings } = request.verifyOnly || request.noData
       ? { submission: await submissionOf(product), warnings: [] }
-      : await testedSubmission(workspace, product);
+      : await testedSubmission(workspace, product, request);
     for (const [index, target] of targets.entries()) {
       const outcome: Outcome = { file, catalog: catalogs[index].name, submission, errors: [], warnings };
       try {

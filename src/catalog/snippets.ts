@@ -1,4 +1,4 @@
-// Three ways to use an expose, ready to paste.
+// Ways to use an expose, ready to paste.
 import { dirname, join } from "pathe";
 import { protectionOf } from "../contract/protected_columns.ts";
 import { diagnosticsOf } from "../base/diagnostic.ts";
@@ -13,6 +13,8 @@ import type { Holding } from "./catalog.ts";
 export interface Snippets {
   /** For the engine that holds the data. It leaves out protected columns. Absent if the binding names no table or file. */
   sql?: string;
+  /** The command that shows its first rows. */
+  query: string;
   /** YAML for a contract that reads it. */
   consumes: string;
   /** The command that serves it to an agent. */
@@ -65,13 +67,15 @@ async function sqlOf({ contract, file }: Holding, expose: Expose): Promise<strin
 export async function snippetsOf(holding: Holding, expose: Expose, env?: string): Promise<Snippets> {
   const { contract, file, history } = holding;
   const hasOverlay = env !== undefined && (history.at(-1)?.overlays.includes(env) ?? true);
-  const options = [
+  const target = [
+    file,
     ...contract.exposes.length > 1 ? ["--expose-id", expose.exposeId] : [],
     ...hasOverlay ? ["--env", env] : [],
-  ];
+  ].map(shellWord).join(" ");
   return {
     sql: await sqlOf(holding, expose),
+    query: `fluid query ${target}`,
     consumes: `consumes:\n  - productId: ${yamlWord(contract.id)}\n    exposeId: ${yamlWord(expose.exposeId)}`,
-    mcp: `fluid mcp output-port serve ${[file, ...options].map(shellWord).join(" ")}`,
+    mcp: `fluid mcp output-port serve ${target}`,
   };
 }

@@ -76,6 +76,11 @@ function readersOf({ accessPolicy }: Contract, { exposeId, policy }: Expose): st
   return [...new Set([...granted, ...policy?.authz?.readers ?? []])];
 }
 
+function rowPolicyOf({ privacy, authz }: Policy = {}): string | undefined {
+  const filters = (authz?.rowFilters ?? []).map(({ principal, where }) => `${principal}: ${where}`);
+  return [privacy?.rowLevelPolicy?.expression, ...filters].filter(Boolean).join("; ") || undefined;
+}
+
 function declaredRules({ contract }: Expose): RuleStory[] {
   const rules = (contract.dq?.rules ?? []).map(({ id, severity, type, selector, operator, threshold, window }) => {
     const bound = threshold === undefined ? undefined : `${operator ?? ">="} ${threshold}`;
@@ -120,7 +125,7 @@ async function exposeStory(offer: Offer, holding: Holding, expose: Expose): Prom
     qos,
     classification: policy?.classification ?? holding.contract.metadata.classification,
     readers: readersOf(holding.contract, expose),
-    rowPolicy: policy?.privacy?.rowLevelPolicy?.expression,
+    rowPolicy: rowPolicyOf(policy),
     agents: policy?.agentPolicy,
     snippets: await snippetsOf(holding, expose, offer.env),
   };

@@ -6,7 +6,7 @@ import type { Product, ProductExpose } from "../contract/model.ts";
 import { overlaysOf } from "../contract/overlays.ts";
 import { exactJson } from "../contract/to_json.ts";
 import { needsOf } from "../engine/registry.ts";
-import { overlaidEnv } from "../quality/history.ts";
+import { overlaidEnv, recordRun } from "../quality/history.ts";
 import type { ExposeResult } from "../quality/results.ts";
 import { testProduct } from "../quality/test_product.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -74,8 +74,12 @@ export async function submissionOf(product: Product): Promise<Submission> {
 export async function testedSubmission(
   workspace: Workspace,
   product: Product,
+  { dryRun = false },
 ): Promise<{ submission: Submission; warnings: string[] }> {
-  const { exposes: results } = await testProduct(workspace, product.file, { scan: true });
+  const tested = await testProduct(workspace, product.file, { scan: true });
+  // Agents are told the last verdict in the history, which should be no older than the catalog's.
+  if (!dryRun) await recordRun({ ...tested, exposes: tested.exposes.filter(({ rows }) => rows !== undefined) });
+  const results = tested.exposes;
   const checks = results.map((result, index) => checksOf({ product, expose: product.contract.exposes[index] }, result));
   const warnings = results.flatMap(({ rows, issues }) =>
     rows === undefined ? issues.filter(({ category }) => category !== "missing_resource") : []

@@ -4,6 +4,7 @@ import { FluidError, messageOf } from "../base/diagnostic.ts";
 import { AuditLog } from "./audit/log.ts";
 import type { Decision } from "./audit/store.ts";
 import { ArgumentSummary } from "./audit/summary.ts";
+import { Tally } from "./audit/tally.ts";
 import { TokenBudget } from "./budget.ts";
 import type { DataLimits, DataTools } from "./data/tools.ts";
 import { describe, type Resource } from "./describe.ts";
@@ -50,6 +51,7 @@ export class Gateway implements AsyncDisposable {
   readonly #digest: Promise<string>;
   readonly #summary: ArgumentSummary;
   readonly #underWay = new Set<Promise<unknown>>();
+  readonly #strangers = new Tally((requests) => this.#recordStrangers(requests));
   #dataTools?: Promise<DataTools>;
 
   constructor(readonly port: Port, readonly policy: Policy, private readonly options: GatewayOptions) {
@@ -101,6 +103,17 @@ export class Gateway implements AsyncDisposable {
     const run = async () => ({ text: await resource.read() });
     const summary = { uri: resource.uri };
     return this.#handle({ tool: "resources/read", permission: "describe", summary, caller, signal, run });
+  }
+
+  /** Notes an HTTP request that failed authentication. */
+  turnAway(): Promise<void> {
+    return this.#strangers.add();
+  }
+
+  async #recordStrangers(requests: number): Promise<void> {
+    const record = this.#recorder({ tool: "http", caller: {}, summary: { requests } }, await this.#digest);
+    await record({ decision: "deny", reason: "unauthorized", policySource: "auth" })
+      .catch((error) => this.options.warn(messageOf(error)));
   }
 
   async #handle(call: Call): Promise<Answer | Refusal> {
@@ -159,7 +172,10 @@ export class Gateway implements AsyncDisposable {
     return spent && { refusal: spent, source: "token-budget" };
   }
 
-  #recorder({ tool, caller, summary }: Call, digest: string): (verdict: Verdict) => Promise<void> {
+  #recorder(
+    { tool, caller, summary }: Pick<Call, "tool" | "caller" | "summary">,
+    digest: string,
+  ): (verdict: Verdict) => Promise<void> {
     const shared = {
       callId: crypto.randomUUID(),
       tool,
@@ -202,6 +218,7 @@ export class Gateway implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
+    await this.#strangers[Symbol.asyncDispose]();
     await (await this.#dataTools)?.[Symbol.asyncDispose]();
   }
 }

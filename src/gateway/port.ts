@@ -3,7 +3,8 @@ import { type Protection, protectionOf } from "../contract/protected_columns.ts"
 import { failure, usageError } from "../base/diagnostic.ts";
 import { isInside, realPath } from "../base/files.ts";
 import { matchFiles, patternBase } from "../base/glob.ts";
-import { named, sameName, suggestChoice } from "../base/words.ts";
+import { sameName } from "../base/words.ts";
+import { chosenExpose, refuseRowPolicies, refuseUnknownProtections } from "../access/exposure.ts";
 import { type Column, columnsOf, type Expose, type Product, type ProductExpose } from "../contract/model.ts";
 import { at } from "../contract/origins.ts";
 import { withVariables } from "../contract/variables.ts";
@@ -69,38 +70,6 @@ export function listingOf(expose: Expose) {
   };
 }
 
-function chooseExpose({ contract }: Product, wanted?: string): Expose {
-  const ids = contract.exposes.map(({ exposeId }) => exposeId);
-  const id = wanted ?? (ids.length === 1 ? ids[0] : undefined);
-  const expose = contract.exposes.find(({ exposeId }) => exposeId === id);
-  if (expose) return expose;
-  const problem = wanted === undefined ? "has several exposes" : `has no expose '${wanted}'`;
-  throw usageError("expose_required", `${contract.id} ${problem}`, {
-    hint: `Pass --expose-id with one of: ${ids.join(", ")}.`,
-  });
-}
-
-function refuseRowPolicies({ product: { contract }, expose }: ProductExpose): void {
-  const { authz, privacy } = expose.policy ?? {};
-  if (!privacy?.rowLevelPolicy && !authz?.rowFilters?.length) return;
-  const [owner, key] = privacy?.rowLevelPolicy ? [privacy, "rowLevelPolicy"] : [authz!, "rowFilters"];
-  throw failure("row_policy_unsupported", `The output port cannot enforce ${key}, so it will not serve these rows`, {
-    ...at(contract, owner, key),
-    hint: "Serve an expose that holds only the rows which agents may read.",
-  });
-}
-
-/** A slip in a restricted column's name would leave the real column open. */
-function refuseUnknownProtections({ product, expose }: ProductExpose): void {
-  const declared = columnsOf(expose);
-  const unknown = [...protectionOf(expose).keys()].find((name) => !named(declared, name));
-  if (unknown === undefined) return;
-  throw failure("unknown_column", `The policy restricts '${unknown}', which '${expose.exposeId}' does not declare`, {
-    ...at(product.contract, expose, "policy"),
-    hint: suggestChoice(unknown, declared.map(({ name }) => name)),
-  });
-}
-
 /** The files that hold a local expose now, which may be none. Links can change, so every call asks again. */
 export function readableFiles(port: Port): string[] {
   const binding = localBinding(port);
@@ -116,9 +85,9 @@ export function readableFiles(port: Port): string[] {
 }
 
 export function portOf(product: Product, options: PortOptions = {}): Port {
-  const expose = chooseExpose(product, options.exposeId);
+  const expose = chosenExpose(product, options.exposeId);
   const target = { product, expose };
-  refuseRowPolicies(target);
+  refuseRowPolicies(target, "Serve an expose that holds only the rows which agents may read.");
   refuseUnknownProtections(target);
 
   const engine = engineFor(target).name;

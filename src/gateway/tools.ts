@@ -5,6 +5,8 @@ import { invalid } from "./refusal.ts";
 
 const LONGEST_SQL = 20_000;
 
+const ONE_VALUE = "Give a string, number or boolean. For several values or a range, put it in dimensions instead";
+
 const name = z.string().max(256);
 const limit = z.int().min(1).optional();
 const anyObject = z.record(z.string(), z.unknown());
@@ -18,7 +20,7 @@ const INPUTS = {
     dimensions: z.array(name).max(64).optional().describe("Dimensions or columns to group by."),
     filters: z.record(
       name,
-      z.union([z.string().max(4096), z.number(), z.boolean()], "Give a string, number or boolean"),
+      z.union([z.string().max(4096), z.number(), z.boolean()], ONE_VALUE),
     )
       .optional().describe("The value that each of these dimensions or columns must equal."),
     limit: limit.describe("How many groups to return, largest first. The server caps it."),
@@ -35,7 +37,10 @@ export function argumentsOf<Tool extends ToolName>(tool: Tool, given: unknown): 
   const { error } = INPUTS[tool].safeParse(given);
   // Not the parsed copy, which would lose a filter named __proto__ without a word.
   if (!error) return given as Arguments<Tool>;
-  const problems = error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
+  const problems = error.issues.slice(0, 5).map(({ code, path, message }) => {
+    const known = code === "unrecognized_keys" ? `; ${tool} takes [${Object.keys(INPUTS[tool].shape).join(", ")}]` : "";
+    return `${path.join(".") || "arguments"}: ${message}${known}`;
+  });
   throw invalid(problems.join("; "));
 }
 

@@ -1,10 +1,11 @@
 import { shown } from "../base/files.ts";
 import { counted } from "../base/words.ts";
+import type { Filters } from "../catalog/filters.ts";
 import type { Listing } from "../catalog/listing.ts";
 import type { Offer, Source } from "../catalog/market.ts";
 import { aligned, mark, type Style } from "./style.ts";
 
-export const NO_MATCH = "No data products found matching your criteria.";
+const NO_MATCH = "No data products found matching your criteria.";
 
 /** Text from a contract, fit for one cell of a table. */
 export function oneLine(text: string, width = 48): string {
@@ -23,12 +24,26 @@ export function titleOf({ id, env }: Pick<Listing, "id" | "env">): string {
   return env === undefined ? id : `${id} (${env})`;
 }
 
+/** Says what was searched, and which products a filter could not judge. */
+export function noMatchText(searched: Offer[], { statuses, minQuality }: Filters, style: Style): string {
+  if (searched.length === 0) {
+    const help = "The catalogs are empty. See them with: fluid market --list-catalogs. Fill one with: fluid publish";
+    return `${NO_MATCH}\n${style.dim(help)}`;
+  }
+  const lacking = (key: "status" | "score") => searched.filter((offer) => offer[key] === undefined).length;
+  const facts = [
+    `Searched ${counted(searched.length, "product")}`,
+    statuses && lacking("status") > 0 && `${lacking("status")} with no lifecycle state`,
+    minQuality !== undefined && lacking("score") > 0 && `${lacking("score")} unscored`,
+  ];
+  return `${NO_MATCH}\n${style.dim(`${facts.filter(Boolean).join(", ")}.`)}`;
+}
+
 export function offersText(
   offers: Offer[],
   { offset, total }: { offset: number; total: number },
   style: Style,
 ): string {
-  if (total === 0) return NO_MATCH;
   if (offers.length === 0) {
     return `Only ${counted(total, "product")} matched, so there are none after the first ${offset}.`;
   }

@@ -63,7 +63,7 @@ function exposeLines(expose: ExposeStory, style: Style): string[] {
   const columns = expose.columns.map(({ name, type, required, sensitivity, protection, description }) => [
     oneLine(name, Infinity),
     type + (required ? " required" : ""),
-    style.yellow(joined([sensitivity, protection])),
+    style.yellow(joined([sensitivity, protection === "dropped" ? "withheld" : protection])),
     oneLine(description ?? "", Infinity),
   ]);
   return [
@@ -88,6 +88,7 @@ function exposeLines(expose: ExposeStory, style: Style): string[] {
       ...expose.problems.map((problem) => `    ${mark("error", style)} ${problem}`),
     ]),
     // These start at the margin, so that they can be pasted as they are.
+    ...snippet("Look at it", snippets.query),
     ...snippet(binding.platform === "local" ? "Query it, in DuckDB" : "Query it", snippets.sql),
     ...snippet("Build on it", snippets.consumes),
     ...snippet("Serve it to an agent", snippets.mcp),

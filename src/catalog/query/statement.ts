@@ -2,10 +2,11 @@
 import type { Protection } from "../../contract/protected_columns.ts";
 import { failure } from "../../base/diagnostic.ts";
 import { sameName, suggestChoice } from "../../base/words.ts";
-import { type Expose, REDACTED } from "../../contract/model.ts";
+import type { Expose } from "../../contract/model.ts";
 import type { Dialect } from "../../engine/dialect.ts";
 import { type ParsedSelect, type SqlNode, walkSql } from "../../engine/duckdb/parse_sql.ts";
 import type { Relation } from "../../engine/engine.ts";
+import { redactedSql } from "../../access/exposure.ts";
 
 export type Protections = Map<string, Protection>;
 
@@ -31,6 +32,8 @@ export function exposesRead(select: ParsedSelect, exposes: Expose[]): Expose[] {
   });
 }
 
+const nameOf = (node: SqlNode): string => node.class === "COLUMN_REF" ? node.column_names.at(-1).toLowerCase() : "";
+
 function comparesRows(node: SqlNode): boolean {
   const isDistinct = node.modifiers?.some(({ type }: SqlNode) => type === "DISTINCT_MODIFIER");
   const isGrouped = node.group_expressions?.length > 0 || node.aggregate_handling === "FORCE_AGGREGATES";
@@ -38,23 +41,26 @@ function comparesRows(node: SqlNode): boolean {
     (node.type === "SET_OPERATION_NODE" && !(node.setop_all && /^UNION/.test(node.setop_type)));
 }
 
-/** Refuses SQL whose answer redaction would change, as it would make every `count(DISTINCT email)` 1. */
-export function refuseComputingOn({ tree }: ParsedSelect, protections: Protections): void {
+/** The redacted column that a node does nothing but count. */
+function countedIn(node: SqlNode, protections: Protections): SqlNode | undefined {
+  if (node.class !== "FUNCTION" || node.function_name.toLowerCase() !== "count" || node.arguments.length !== 1) return;
+  const [{ expression }] = node.arguments;
+  return protections.get(nameOf(expression)) === "redacted" ? expression : undefined;
+}
+
+/** Where protected columns are selected as they are, after which they go by their aliases too. */
+function selectionsIn(tree: SqlNode, protections: Protections) {
   const names = new Set(protections.keys());
-  const refused = (message: string) =>
-    failure("column_protected", message, { hint: "Leave it out, or add --show-sensitive to use its real values." });
-  const nameOf = (node: SqlNode) => node.class === "COLUMN_REF" ? node.column_names.at(-1).toLowerCase() : undefined;
+  const redacted = [...names].filter((name) => protections.get(name) === "redacted");
   const listed = new Set<SqlNode>();
   let [carried, isCompared] = [undefined as string | undefined, false];
-  // A protected column may be selected as it is, and then goes by its alias too.
+  const mayCarry = (item: SqlNode) => item.class === "STAR" || names.has(nameOf(item));
   walkSql(tree, (node) => {
-    isCompared ||= comparesRows(node) &&
-      (node.select_list ?? [{ class: "STAR" }]).some((item: SqlNode) =>
-        item.class === "STAR" || names.has(nameOf(item))
-      );
+    isCompared ||= comparesRows(node) && (node.select_list?.some(mayCarry) ?? true);
     for (const item of node.select_list ?? []) {
       if (item.class === "STAR") {
-        carried ??= [...names].find((name) => !JSON.stringify(item).toLowerCase().includes(`"${name}"`));
+        const exceptions = JSON.stringify(item).toLowerCase();
+        carried ??= [...redacted, ...names].find((name) => !exceptions.includes(`"${name}"`));
       }
       if (!names.has(nameOf(item)) || protections.get(nameOf(item)) === "dropped") continue;
       listed.add(item);
@@ -62,27 +68,48 @@ export function refuseComputingOn({ tree }: ParsedSelect, protections: Protectio
       if (item.alias) names.add(item.alias.toLowerCase());
     }
   });
-  walkSql(tree, (node) => {
-    const used = [listed.has(node) ? undefined : nameOf(node), ...node.using_columns ?? []];
-    const name = used.find((name) => names.has(name?.toLowerCase()));
-    if (name && protections.get(name) === "dropped") {
-      throw refused(`The contract's policy withholds the column '${name}'`);
-    }
-    if (name) {
-      throw refused(`The column '${name}' is redacted, so computing or filtering on it would give a wrong answer`);
-    }
-  });
-  if (carried && isCompared) {
-    throw refused(`The column '${carried}' is redacted, so comparing rows by it would give a wrong answer`);
-  }
+  return { names, listed, carried, isCompared };
 }
 
-/** A SELECT of the relation as a reader may see it. */
-export function protectedSelect({ sql, columns }: Relation, protections: Protections, dialect: Dialect): string {
+/** Refuses SQL whose answer redaction would change. Returns the redacted columns whose distinct values it counts. */
+export function checkProtectedUse({ tree, tables }: ParsedSelect, protections: Protections): Set<string> {
+  const refused = (name: string, problem: string) =>
+    failure("column_protected", `The column '${name}' ${problem}`, {
+      hint: "Leave it out, or add --show-sensitive to use its real values.",
+    });
+  const { names, listed, carried, isCompared } = selectionsIn(tree, protections);
+  const distinct = new Set<string>();
+  walkSql(tree, (node) => {
+    const counted = countedIn(node, protections);
+    if (counted) listed.add(counted);
+    if (counted && node.distinct) distinct.add(nameOf(counted));
+  });
+  walkSql(tree, (node) => {
+    const used = [listed.has(node) ? "" : nameOf(node), ...node.using_columns ?? []];
+    const name = used.map((name) => name.toLowerCase()).find((name) => names.has(name));
+    if (!name) return;
+    if (protections.get(name) === "dropped") throw refused(name, "is restricted or not declared by the contract");
+    throw refused(name, "is redacted, so computing or filtering on it would give a wrong answer");
+  });
+  if (carried && isCompared) throw refused(carried, "is protected, so comparing rows by it would give a wrong answer");
+  if (distinct.size > 0 && (carried || tables.size > 1)) {
+    throw refused([...distinct][0], "is redacted, so its distinct values can be counted only straight from one expose");
+  }
+  return distinct;
+}
+
+/** A SELECT of the relation as a reader may see it. In the `numbered` columns, equal values get the same number. */
+export function protectedSelect(
+  { sql, columns }: Relation,
+  protections: Protections,
+  numbered: Set<string>,
+  dialect: Dialect,
+): string {
   const list = columns.flatMap(({ name }) => {
-    const protection = protections.get(name.toLowerCase());
-    const value = protection ? `${dialect.asText(dialect.text(REDACTED))} AS ` : "";
-    return protection === "dropped" ? [] : value + dialect.identifier(name);
+    const [protection, value] = [protections.get(name.toLowerCase()), dialect.identifier(name)];
+    if (protection !== "redacted") return protection ? [] : value;
+    const number = `CASE WHEN ${value} IS NOT NULL THEN DENSE_RANK() OVER (ORDER BY ${value}) END`;
+    return `${numbered.has(name.toLowerCase()) ? number : redactedSql(dialect, value)} AS ${value}`;
   });
   if (list.length > 0) return `SELECT ${list.join(", ")} FROM ${sql}`;
   throw failure("column_protected", "The contract's policy withholds every column", { hint: "Add --show-sensitive." });

@@ -1,7 +1,7 @@
 import { CONFIG_TEMPLATE } from "../../catalog/config.ts";
-import { matching } from "../../catalog/filters.ts";
+import { type Filters, matching } from "../../catalog/filters.ts";
 import { type Offer, offersById, productNotFound, selectCatalogs } from "../../catalog/market.ts";
-import { offerJson, offersText, statsJson, statsText } from "../../report/market.ts";
+import { noMatchText, offerJson, offersText, statsJson, statsText } from "../../report/market.ts";
 import { catalogsFlag, listFlag } from "../catalog_flags.ts";
 import { command, type FlagValues } from "../command.ts";
 import { choice, hidden, parsed, repeated, text, toggle, wholeNumber } from "../flags.ts";
@@ -55,8 +55,9 @@ const flags = {
 
 export type MarketFlags = FlagValues<typeof flags>;
 
-function matchingOffers(offers: Offer[], flags: MarketFlags): Offer[] {
-  return matching(flags.env === undefined ? offers : offers.filter(({ env }) => env === flags.env), {
+function filtersOf(flags: MarketFlags): Filters {
+  return {
+    env: flags.env,
     search: flags.search,
     domains: flags.domain?.flat(),
     owners: flags.owner?.flat(),
@@ -67,7 +68,7 @@ function matchingOffers(offers: Offer[], flags: MarketFlags): Offer[] {
     minQuality: flags["min-quality"],
     createdAfter: flags["created-after"],
     createdBefore: flags["created-before"],
-  });
+  };
 }
 
 async function storiesView(shown: Offer[], all: Offer[], flags: MarketFlags): Promise<View> {
@@ -92,12 +93,18 @@ function productView(id: string, offers: Offer[], flags: MarketFlags): Promise<V
 }
 
 function listView(offers: Offer[], flags: MarketFlags): View | Promise<View> {
-  const found = matchingOffers(offers, flags);
+  const found = matching(offers, filtersOf(flags));
   if (flags["marketplace-stats"]) return { json: () => statsJson(found), text: (style) => statsText(found, style) };
   const { offset = 0, limit = DEFAULT_LIMIT } = flags;
   const page = found.slice(offset, offset + limit);
   if (page.length > 0 && (flags.detailed || flags.format === "detailed")) return storiesView(page, offers, flags);
-  return { json: () => page.map(offerJson), text: (style) => offersText(page, { offset, total: found.length }, style) };
+  return {
+    json: () => page.map(offerJson),
+    text: (style) =>
+      found.length > 0
+        ? offersText(page, { offset, total: found.length }, style)
+        : noMatchText(offers, filtersOf(flags), style),
+  };
 }
 
 export default command({
@@ -109,11 +116,13 @@ export default command({
     "fluid market --product-id bronze.shop.orders_v1 --detailed",
     `fluid market --blueprint-id starter --instantiate --params '{"product_name": "Refunds"}' -O refunds`,
   ],
+  args: { name: "WORDS", brief: "The same as --search" },
   flags,
   aliases: { s: "search", d: "domain", o: "owner", l: "layer", t: "tags", f: "format", O: "output" },
   may: ["write", "sys", "net"],
 
-  async run(flags) {
+  async run(given, words) {
+    const flags = { ...given, search: [given.search ?? "", ...words].join(" ") };
     const asJson = flags.json || flags.format === "json";
     if (flags["config-template"]) return print(CONFIG_TEMPLATE), true;
     if (flags["list-catalogs"]) return await listCatalogs(asJson, flags.catalogs?.flat(), flags.output);

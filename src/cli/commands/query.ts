@@ -4,6 +4,7 @@ import { Draft, fileFailure, realPath, stat } from "../../base/files.ts";
 import { wouldMatch } from "../../base/glob.ts";
 import { counted } from "../../base/words.ts";
 import type { OpenQuery } from "../../catalog/query/open_query.ts";
+import { findProduct } from "../../catalog/find_product.ts";
 import { exposesOf, type Product } from "../../contract/model.ts";
 import { localBinding } from "../../engine/duckdb/local_binding.ts";
 import { limitMemory } from "../../engine/duckdb/memory.ts";
@@ -25,7 +26,7 @@ const flags = {
   json: hidden(toggle("The same as --format json")),
   output: text("FILE", "Write the result to this file"),
   limit: wholeNumber(`Stop after this many rows (default: ${TABLE_ROWS} for a table, else all)`),
-  "show-sensitive": toggle("Show the real values of personal and restricted columns"),
+  "show-sensitive": toggle("Show personal, restricted and undeclared columns, and rows under a row policy"),
   verbatim: toggle("In CSV, put no ' before text that a spreadsheet would run as a formula"),
   env: envFlag,
   "memory-limit": memoryLimitFlag,
@@ -122,12 +123,17 @@ export default command({
 
   async run(flags, [name, sql]) {
     formatOf(flags);
-    const { findProduct, openQuery } = await import("../../catalog/query/open_query.ts");
+    if (/^\s*(select|from|with)\s/i.test(name) && !stat(name)) {
+      throw usageError("usage", "Name the product before the SQL", {
+        hint: 'Write: fluid query CONTRACT|ID "SELECT …"',
+      });
+    }
     const product = await findProduct(openWorkspace({ env: flags.env }), name);
     shedUnneeded(needsOf(exposesOf(product)));
     if (flags["memory-limit"]) limitMemory(flags["memory-limit"]);
     if (flags.output) refuseToReplaceProduct(product, flags.output);
 
+    const { openQuery } = await import("../../catalog/query/open_query.ts");
     await using query = await openQuery(product, {
       sql,
       exposeId: flags["expose-id"],
@@ -137,7 +143,11 @@ export default command({
     await (flags.output ? save(chunks, flags.output) : writeAll(chunks, Deno.stdout, "the output"));
     const withheld = [...query.protections].filter(([, protection]) => protection === "dropped").map(([name]) => name);
     if (withheld.length > 0) {
-      notify(`Left out by the contract's policy: ${withheld.join(", ")}. To include them: --show-sensitive`);
+      notify(
+        `Left out, as the contract restricts them or does not declare them: ${
+          withheld.join(", ")
+        }. To include them: --show-sensitive`,
+      );
     }
     return true;
   },

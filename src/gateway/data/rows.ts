@@ -1,12 +1,5 @@
-import { REDACTED } from "../../contract/model.ts";
-import type { Dialect } from "../../engine/dialect.ts";
 import type { Cell, Rows, TableColumn } from "../../engine/engine.ts";
 import { Refusal } from "../refusal.ts";
-
-/** SQL for what an agent sees of a redacted value. Working it out in the engine means the value never reaches us. */
-export function redactedSql(dialect: Dialect, value: string): string {
-  return `CASE WHEN ${value} IS NOT NULL THEN ${dialect.text(REDACTED)} END`;
-}
 
 /** An integer is a JSON number wherever that loses no digit. */
 function jsonCell(cell: Cell, column: TableColumn): Cell {

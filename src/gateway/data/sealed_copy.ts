@@ -1,12 +1,12 @@
 // The data that free SQL runs on: a read-only database of the declared columns, with no protected value in it.
 // Its DuckDB can reach no other file, so even a statement that slipped past the allowlist would find none.
 import { remove, scratchFolder } from "../../base/files.ts";
+import { redactedSql } from "../../access/exposure.ts";
 import { duckdbDialect, literal, quoted } from "../../engine/duckdb/dialect.ts";
 import type { Session } from "../../engine/duckdb/session.ts";
 import type { Relation, Table } from "../../engine/engine.ts";
 import { type Port, protectionIn } from "../port.ts";
 import type { Checked } from "../sql/check.ts";
-import { redactedSql } from "./rows.ts";
 import { type Readable, storedColumn, type TablePool } from "./tables.ts";
 
 /** Equal for equal values, and meaningless without the key, which is forgotten once the copy is made. */
@@ -20,9 +20,8 @@ async function writeCopy(port: Port, table: Table, file: string): Promise<void> 
     const column = storedColumn(table, name);
     const key = crypto.getRandomValues(new Uint8Array(16)).toHex();
     const value = quoted(column.name);
-    return `${protectionIn(port, name) ? surrogateSql(value, column.family === "float", key) : value} AS ${
-      quoted(name)
-    }`;
+    const kept = protectionIn(port, name) ? surrogateSql(value, column.family === "float", key) : value;
+    return `${kept} AS ${quoted(name)}`;
   });
   const alias = quoted(crypto.randomUUID());
   await table.query(`ATTACH ${literal(file)} AS ${alias}`);

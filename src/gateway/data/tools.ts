@@ -1,11 +1,12 @@
 // The three tools that read data. Loading this loads an engine, so it waits for the first call that needs one.
 import { stat } from "../../base/files.ts";
+import { redactedSql } from "../../access/exposure.ts";
 import { localBinding } from "../../engine/duckdb/local_binding.ts";
 import { type Port, protectionIn, readableFiles } from "../port.ts";
 import { SemanticModel } from "../semantic/model.ts";
 import { runQuery } from "../semantic/run.ts";
 import type { Arguments } from "../tools.ts";
-import { type Found, redactedSql, resultOf } from "./rows.ts";
+import { type Found, resultOf } from "./rows.ts";
 import { SealedCopies } from "./sealed_copy.ts";
 import { storedColumn, TablePool } from "./tables.ts";
 

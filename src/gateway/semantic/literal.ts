@@ -3,7 +3,7 @@ import { isNumeric } from "../../contract/column_types.ts";
 import type { Dialect } from "../../engine/dialect.ts";
 import type { TableColumn } from "../../engine/engine.ts";
 import { invalid } from "../refusal.ts";
-import type { Scalar } from "./model.ts";
+import type { Dimension, Scalar } from "./model.ts";
 
 const MOMENT =
   /^(\d{4}-\d\d-\d\d)(?:[T ]((?:[01]\d|2[0-3]):[0-5]\d)(:[0-5]\d(?:\.\d{1,6})?)?(Z|[+-][01]\d(?::[0-5]\d)?)?)?$/;
@@ -20,11 +20,34 @@ function momentText(text: string, { family }: TableColumn): string | undefined {
   return /[1-9]/.test(minutes + seconds) ? undefined : day;
 }
 
+/** How the first moment of each period is written, from its month on. Engines differ on the day that starts a week. */
+const PERIOD_STARTS: Record<string, RegExp> = {
+  year: /^01-01T00:00:00/,
+  quarter: /^(01|04|07|10)-01T00:00:00/,
+  month: /-01T00:00:00/,
+  week: /T00:00:00/,
+  day: /T00:00:00/,
+  hour: /T\d\d:00:00/,
+  minute: /T\d\d:\d\d:00/,
+};
+
+/** A truncated time equals no other moment, so a filter on one would find nothing, in silence. */
+function startsPeriod(moment: string, grain: string): boolean {
+  const utc = new Date(/ [\d:.]+$/.test(moment) ? `${moment}Z` : moment).toISOString();
+  return PERIOD_STARTS[grain].test(utc.slice("YYYY-".length)) && !/\.\d*[1-9]/.test(moment);
+}
+
 /**
  * SQL that is true where `value`, which has the type of `column`, equals what the agent gave. What does not fit the
  * type is refused here, since an engine would round it or fail.
  */
-export function equalitySql(dialect: Dialect, value: string, column: TableColumn, given: Scalar, name: string): string {
+export function equalitySql(
+  dialect: Dialect,
+  value: string,
+  column: TableColumn,
+  given: Scalar,
+  { name, grain }: Dimension,
+): string {
   const expected = (what: string) => invalid(`The filter on '${name}' needs ${what}.`);
   if (typeof given === "number" && Math.abs(given) > Number.MAX_SAFE_INTEGER) {
     throw expected("a number this large as a string, so that it keeps every digit");
@@ -41,6 +64,9 @@ export function equalitySql(dialect: Dialect, value: string, column: TableColumn
   }
   if (column.family === "date" || column.family === "timestamp" || column.family === "timestamptz") {
     const moment = momentText(text, column);
+    if (grain && !(moment && startsPeriod(moment, grain))) {
+      throw expected(`the first moment of its ${grain}, such as 2024-01-01`);
+    }
     if (moment) return `${value} = CAST(${dialect.text(moment)} AS ${column.type})`;
     throw expected(column.family === "date" ? "a date such as 2026-01-31" : "a UTC time such as 2026-01-31 09:30:00");
   }

@@ -52,7 +52,7 @@ export class SemanticModel {
     if ((metric === undefined) === (measure === undefined)) {
       throw invalid("Exactly one of 'metric' or 'measure' must be provided");
     }
-    const chosen = metric === undefined ? this.#asMetric(this.#measure(measure!)) : this.#metric(metric);
+    const chosen = metric === undefined ? this.#askedMeasure(measure!) : this.#metric(metric);
     const formula = await this.#formula(chosen, []);
     const dimensions = new Map<string, Dimension>();
     for (const name of names) {
@@ -84,6 +84,12 @@ export class SemanticModel {
     throw unknownName(kind, name, items.map(({ name }) => name).sort());
   }
 
+  #askedMeasure(name: string): Metric {
+    const { metrics = [], measures = [] } = this.#semantics;
+    if (!named(measures, name) && named(metrics, name)) throw invalid(`'${name}' is a metric: pass it as 'metric'.`);
+    return this.#asMetric(this.#measure(name));
+  }
+
   #measure(name: string): Measure {
     return this.#find("measure", this.#semantics.measures ?? [], name);
   }
@@ -96,7 +102,9 @@ export class SemanticModel {
   #metric(name: string, asInput = false): Metric {
     const { metrics = [], measures = [] } = this.#semantics;
     const implied = measures.filter((measure) => (asInput || measure.createMetric) && !named(metrics, measure.name));
-    return this.#find("metric", [...metrics, ...implied.map(this.#asMetric)], name);
+    const all = [...metrics, ...implied.map(this.#asMetric)];
+    if (!named(all, name) && named(measures, name)) throw invalid(`'${name}' is a measure: pass it as 'measure'.`);
+    return this.#find("metric", all, name);
   }
 
   async #dimension(wanted: string): Promise<Dimension> {

@@ -1,7 +1,8 @@
 // Writes a plan as SQL in any engine's dialect, and runs it.
+import { redactedSql } from "../../access/exposure.ts";
 import type { Dialect } from "../../engine/dialect.ts";
 import type { TableColumn } from "../../engine/engine.ts";
-import { type Found, redactedSql } from "../data/rows.ts";
+import type { Found } from "../data/rows.ts";
 import { type Readable, storedColumn } from "../data/tables.ts";
 import { type Port, protectionIn } from "../port.ts";
 import { redactedColumnOf, type Value } from "./expression.ts";
@@ -118,7 +119,7 @@ export async function runQuery(
   const filters: string[] = [];
   for (const { dimension, equals } of plan.filters) {
     const value = dimensionSql(dimension, exact);
-    filters.push(equalitySql(dialect, value, await typeOf(table, value, from, signal), equals, dimension.name));
+    filters.push(equalitySql(dialect, value, await typeOf(table, value, from, signal), equals, dimension));
   }
 
   const names = [...plan.dimensions.map(({ name }) => name), plan.name];

@@ -33,10 +33,10 @@ class SelectCheck {
     const { countsDistinct, unnests } = this.#expressions;
     const returned = this.#redactedIn(shape);
     if (countsDistinct && (returned || unnests)) {
+      const other = returned ? `return '${returned}'` : "use unnest";
       throw invalid(
-        `A statement that counts distinct values of a redacted column cannot also ${
-          returned ? `return '${returned}'` : "use unnest"
-        }. Ask for the count in a statement of its own.`,
+        `A statement that counts distinct values of a redacted column cannot also ${other}. ` +
+          "Ask for the count in a statement of its own.",
       );
     }
     return { countsDistinct, tableNames: this.#tableNames };

@@ -80,6 +80,7 @@ export async function serveHttp(gateway: Gateway, identify: Identify, options: H
     const token = /^Bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
     const caller = await verify(token);
     if (!caller) {
+      await gateway.turnAway();
       return problem(401, "unauthorized", "A valid bearer token is required.", { "www-authenticate": "Bearer" });
     }
     if (!/^\/mcp\/?$/.test(new URL(request.url).pathname)) return problem(404, "not_found", "The server is at /mcp.");

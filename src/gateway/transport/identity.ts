@@ -1,6 +1,6 @@
 // Which source of identity a server believes, and the set-ups in which it could not keep the contract's promises.
 import { usageError } from "../../base/diagnostic.ts";
-import type { Caller, Policy } from "../policy.ts";
+import { type Caller, denialOf, type Policy } from "../policy.ts";
 import { isLoopback } from "../settings.ts";
 import type { AuthSettings } from "./auth.ts";
 import type { Identify } from "./server.ts";
@@ -41,7 +41,12 @@ export function identityNotice({ host, auth, bound }: Setup, policy: Policy): st
     !bound.model && (policy.allowedModels || policy.deniedModels?.length) && "--model",
     !bound.useCase && (policy.allowedUseCases || policy.deniedUseCases?.length) && "--use-case",
   ].filter(Boolean).join(" and ");
-  if (mode === "jwt" || !missing) return undefined;
+  if (mode === "jwt") return undefined;
+  const reason = denialOf({ ...policy, allowedTools: undefined, deniedTools: undefined }, "describe", bound);
+  if (reason && !reason.startsWith("missing-")) {
+    return `The policy will deny every call with this --model and --use-case: ${reason}.`;
+  }
+  if (!missing) return undefined;
   return mode === "shared-token"
     ? `A shared token carries no identity, so the policy will deny every call. Pass ${missing}, or use JWT.`
     : `The policy needs an identity, which stock clients do not declare and others can make up. Pass ${missing} to fix it.`;

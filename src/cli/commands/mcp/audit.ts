@@ -9,7 +9,7 @@ import { contractFile, jsonFlag } from "./contract.ts";
 export default command({
   brief: "Show what agents asked for, and what was decided",
   examples: ["fluid mcp output-port audit", "fluid mcp output-port audit contract.fluid.yaml --decision deny --json"],
-  args: { name: "CONTRACT", brief: "Show only this contract's records", max: 1 },
+  args: { name: "CONTRACT|ID", brief: "Show only this contract's records", max: 1 },
   flags: {
     "expose-id": text("ID", "Show only this expose's records"),
     model: text("NAME", "Show only this model's records"),

@@ -1,21 +1,30 @@
-import { usageError } from "../../../base/diagnostic.ts";
+import { resolve } from "pathe";
+import { failure, usageError } from "../../../base/diagnostic.ts";
 import { shown, stat } from "../../../base/files.ts";
+import { findProduct, isPath } from "../../../catalog/find_product.ts";
 import type { Product } from "../../../contract/model.ts";
 import { validProduct } from "../../../workspace/check_product.ts";
+import { contractIn } from "../../../workspace/discovery.ts";
 import { selectContracts } from "../../../workspace/selection.ts";
 import { text, toggle } from "../../flags.ts";
 import { openWorkspace } from "../../open_workspace.ts";
 
 export const contractArgument = {
-  name: "CONTRACT",
-  brief: "A contract file or its folder (default: the one in this folder)",
+  name: "CONTRACT|ID",
+  brief: "A contract, its folder or its id (default: the contract in this folder)",
   max: 1,
 };
 export const exposeIdFlag = text("ID", "Which expose, if the contract has several");
 export const jsonFlag = toggle("Print the result as JSON");
 
 export async function contractFile(args: string[], workspace = openWorkspace()): Promise<string> {
-  const [file, ...others] = await selectContracts(workspace, args);
+  if (args.length === 0 && !contractIn(resolve("."))) {
+    throw failure("contract_required", "There is no contract.fluid.yaml in this folder", {
+      hint: "Name a contract, its folder or a product's id.",
+    });
+  }
+  const paths = args.length > 0 && !isPath(args[0]) ? [(await findProduct(workspace, args[0])).file] : args;
+  const [file, ...others] = await selectContracts(workspace, paths);
   if (others.length > 0) throw usageError("contract_required", `${args[0]} holds several contracts: name one`);
   if (!stat(file)) throw usageError("contract_file_not_found", `There is no contract at ${shown(file)}`);
   return file;
@@ -24,5 +33,6 @@ export async function contractFile(args: string[], workspace = openWorkspace()):
 /** The one valid product that a command line names. */
 export async function namedProduct(args: string[], env?: string): Promise<Product> {
   const workspace = openWorkspace({ env });
+  // A published id leads to its contract's file, so that the policy enforced is the owner's latest.
   return validProduct(workspace, await contractFile(args, workspace));
 }
