@@ -1,4 +1,4 @@
-import { assert, BUILD, contract, expose, Sandbox, sql, sqlBuild } from "./harness.ts";
+import { assert, BUILD, contract, expose, Sandbox, sql, sqlBuild, sql } from "./harness.ts";
 import { agentOf, HIDDEN_VALUES, PORT, SERVE, TOKEN, trips } from "./mcp_harness.ts";
 
 Deno.test("the tools of the example", async (t) => {
@@ -215,6 +215,22 @@ Deno.test("a repeated call sees a file edited in place, and a random measure is 
     assert.deepEqual(await agent.rows("query", { measure: "fares", filters: { trip_id: 1 } }), [[after]]);
   }
   assert.notDeepEqual(await agent.rows("query", { measure: "luck" }), await agent.rows("query", { measure: "luck" }));
+});
+
+Deno.test("Parquet gives the same answers before and after it is copied, and a rebuild is seen at once", async () => {
+  using sandbox = trips((expose) => expose.binding = { ...expose.binding, format: "parquet", location: { path: "t.parquet" } });
+  const build = (where) =>
+    sql(`COPY (SELECT * REPLACE (fare::DECIMAL(10, 2) AS fare, card_number::VARCHAR AS card_number)
+      FROM '${sandbox.path("data/trips.csv")}' WHERE ${where}) TO '${sandbox.path("t.parquet")}'`);
+  await build("true");
+  await using agent = await agentOf(sandbox, ["--allow-sql"]);
+  // Free SQL waits for the copy, and a repeated dimension keeps the answer from coming from memory.
+  const riders = (dimensions) => agent.rows("query", { measure: "riders", dimensions });
+  const fromFile = await riders(["city"]);
+  await agent.sql("SELECT 1 FROM trips");
+  assert.deepEqual(await riders(["city", "city"]), fromFile);
+  await build("city = 'Porto'");
+  assert.deepEqual(await riders(["city"]), [["Porto", 3]]);
 });
 
 Deno.test("an engine's error never quotes a row to the agent", async () => {

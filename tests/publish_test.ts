@@ -133,6 +133,36 @@ Deno.test("what a killed publisher leaves is ignored, then mended", async () => 
   assert.deepEqual((await listed(box)).map(({ id }) => id), ["a", "b"]);
 });
 
+Deno.test("publishers killed in mid-run lose nothing that they reported", async () => {
+  const names = Array.from({ length: 30 }, (_, index) => `p${index}`);
+  const files = names.map((name) => `${name}.json`);
+  using box = new Sandbox();
+  const versions = async () => new Map((await listed(box)).map(({ id, version }) => [id, Number(version)]));
+  let cutShort = 0;
+  for (let round = 1; round <= 5; round++) {
+    for (const name of names) box.write(`${name}.json`, contract(name, { description: `round ${round}` }));
+    const child = box.command(["publish", ...files, "--target", "local:catalog"], { stdout: "piped", stderr: "null" })
+      .spawn();
+    let said = "";
+    for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+      const before = said.split("\n").length;
+      said += text;
+      if (before <= round && said.split("\n").length > round) child.kill("SIGKILL");
+    }
+    if ((await child.status).signal === "SIGKILL") cutShort++;
+    const [held, reported] = [await versions(), [...said.matchAll(/(p\d+) .* as version (\d+)/g)]];
+    assert.ok(reported.length >= round, said);
+    for (const [, id, version] of reported) assert.equal(held.get(id), Number(version), id);
+  }
+  assert.ok(cutShort > 0);
+  await published(box, ...files);
+  const stories = await listed(box, "--detailed");
+  assert.equal(stories.length, names.length);
+  for (const { description, version, history } of stories) {
+    assert.deepEqual([description, new Set(history.map((one) => one.version)).size], ["round 5", Number(version)]);
+  }
+});
+
 Deno.test("one more product only adds to what is there, and old index lines are dropped in time", async () => {
   using box = new Sandbox({ "new.json": contract("New") });
   fillCatalog(box.path("catalog"), 120);

@@ -47,13 +47,23 @@ function testsOf({ env, minQuality, createdAfter, createdBefore, ...filters }: F
 
 const byText = (a: string, b: string) => a < b ? -1 : a > b ? 1 : 0;
 
-/** The listings that pass: the most relevant first, then the best scored, then by name. */
-export function matching<T extends Listing>(listings: T[], filters: Filters): T[] {
+function byScoreAndName(a: Listing, b: Listing): number {
+  return (b.score ?? -1) - (a.score ?? -1) || byText(a.name.toLowerCase(), b.name.toLowerCase()) || byText(a.id, b.id);
+}
+
+/** Only the ties that reach into the first `wanted` are settled, since comparing names is the slow part. */
+function inOrder<T extends Listing>(found: { listing: T; relevance: number }[], wanted: number): T[] {
+  let ordered: T[] = [];
+  for (const [, ties] of [...Map.groupBy(found, ({ relevance }) => relevance)].sort(([a], [b]) => b - a)) {
+    const listings = ties.map(({ listing }) => listing);
+    ordered = ordered.concat(ordered.length < wanted ? listings.sort(byScoreAndName) : listings);
+  }
+  return ordered;
+}
+
+/** The listings that pass. The first `wanted` come by relevance, then score, then name. */
+export function matching<T extends Listing>(listings: T[], filters: Filters, wanted = Infinity): T[] {
   const tests = testsOf(filters);
-  return search(listings, filters.search ?? "").filter(({ listing }) => tests.every((test) => test(listing)))
-    .map(({ listing, relevance }) => ({ listing, relevance, name: listing.name.toLowerCase() }))
-    .sort((a, b) =>
-      b.relevance - a.relevance || (b.listing.score ?? -1) - (a.listing.score ?? -1) || byText(a.name, b.name) ||
-      byText(a.listing.id, b.listing.id)
-    ).map(({ listing }) => listing);
+  const found = search(listings, filters.search ?? "").filter(({ listing }) => tests.every((test) => test(listing)));
+  return inOrder(found, wanted);
 }

@@ -75,7 +75,10 @@ export async function openMarket(catalogs: CatalogSettings[], env?: string): Pro
   const offers = new Map<string, Offer>();
   for (const { source, listings } of results) {
     for (const listing of listings) {
-      if (!offers.has(keyOf(listing))) offers.set(keyOf(listing), Object.assign(listing, { source }));
+      const offer = listing as Offer;
+      // In place, as copying every listing would take longer than searching them.
+      offer.source = source;
+      offers.getOrInsert(keyOf(offer), offer);
     }
   }
   const all = [...offers.values()];

@@ -93,9 +93,9 @@ function productView(id: string, offers: Offer[], flags: MarketFlags): Promise<V
 }
 
 function listView(offers: Offer[], flags: MarketFlags): View | Promise<View> {
-  const found = matching(offers, filtersOf(flags));
-  if (flags["marketplace-stats"]) return { json: () => statsJson(found), text: (style) => statsText(found, style) };
   const { offset = 0, limit = DEFAULT_LIMIT } = flags;
+  const found = matching(offers, filtersOf(flags), offset + limit);
+  if (flags["marketplace-stats"]) return { json: () => statsJson(found), text: (style) => statsText(found, style) };
   const page = found.slice(offset, offset + limit);
   if (page.length > 0 && (flags.detailed || flags.format === "detailed")) return storiesView(page, offers, flags);
   return {

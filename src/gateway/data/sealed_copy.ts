@@ -7,7 +7,7 @@ import type { Session } from "../../engine/duckdb/session.ts";
 import type { Relation, Table } from "../../engine/engine.ts";
 import { type Port, protectionIn } from "../port.ts";
 import type { Checked } from "../sql/check.ts";
-import { type Readable, storedColumn, type TablePool } from "./tables.ts";
+import { type Readable, type Snapshot, storedColumn, type TablePool } from "./tables.ts";
 
 /** Equal for equal values, and meaningless without the key, which is forgotten once the copy is made. */
 function surrogateSql(value: string, isFloat: boolean, key: string): string {
@@ -35,7 +35,10 @@ async function writeCopy(port: Port, table: Table, file: string): Promise<void> 
 /** DuckDB names a database after its file. */
 const fileOf = (name: string) => `${scratchFolder()}/${name}.duckdb`;
 
-class SealedCopy implements Disposable {
+export class SealedCopy implements Disposable {
+  readonly #idle: Session[] = [];
+  #isClosed = false;
+
   private constructor(
     private readonly port: Port,
     private readonly db: Session,
@@ -59,8 +62,14 @@ class SealedCopy implements Disposable {
 
   /** For SQL of ours, which groups by and counts the surrogates as it would the values. */
   async use<T>(work: (table: Readable) => Promise<T>): Promise<T> {
-    using db = await this.connect();
-    return await work({ ...this.relation, dialect: duckdbDialect, query: (sql, options) => db.query(sql, options) });
+    const db = this.#idle.pop() ?? await this.connect();
+    const query: Readable["query"] = (sql, options) => db.query(sql, options);
+    const result = await work({ ...this.relation, dialect: duckdbDialect, query }).catch((error) => {
+      db[Symbol.dispose]();
+      throw error;
+    });
+    this.#isClosed ? db[Symbol.dispose]() : this.#idle.push(db);
+    return result;
   }
 
   /** A connection for one statement. It has no tables until `reveal` is called. */
@@ -81,26 +90,41 @@ class SealedCopy implements Disposable {
 
   /** Connections that are still open keep the data until they close. */
   [Symbol.dispose](): void {
-    this.db[Symbol.dispose]();
+    this.#isClosed = true;
+    for (const db of [...this.#idle.splice(0), this.db]) db[Symbol.dispose]();
     remove(fileOf(this.name));
   }
 }
 
+interface Making {
+  version: string;
+  copy: Promise<SealedCopy>;
+  made?: SealedCopy;
+}
+
 export class SealedCopies {
-  #current?: { version: string; copy: Promise<SealedCopy> };
+  #current?: Making;
+  #askedFor?: string;
 
   constructor(private readonly port: Port, private readonly tables: TablePool) {}
 
   /** The copy of the data as it is now. Calls share the work of making it, so no call's timeout stops that. */
-  async current(): Promise<SealedCopy> {
-    const version = await this.tables.version();
+  of(snapshot: Snapshot): Promise<SealedCopy> {
+    const { version } = snapshot;
     if (this.#current?.version !== version) {
       const previous = this.#current?.copy;
-      const copy = this.tables.use((table) => SealedCopy.of(this.port, table));
-      const current = this.#current = { version, copy };
-      copy.catch(() => this.#current === current && (this.#current = undefined));
+      const copy = this.tables.use(snapshot, (table) => SealedCopy.of(this.port, table));
+      const current: Making = this.#current = { version, copy };
+      copy.then((made) => current.made = made, () => this.#current === current && (this.#current = undefined));
       Promise.allSettled([copy]).then(async () => (await previous)?.[Symbol.dispose]()).catch(() => {});
     }
     return this.#current.copy;
+  }
+
+  /** The copy if it is ready. If not, it is begun once, for the calls to come. */
+  ifReady(snapshot: Snapshot): SealedCopy | undefined {
+    if (this.#askedFor !== snapshot.version) this.of(snapshot);
+    this.#askedFor = snapshot.version;
+    return this.#current?.version === snapshot.version ? this.#current.made : undefined;
   }
 }

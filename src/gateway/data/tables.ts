@@ -1,6 +1,5 @@
-import { stat } from "../../base/files.ts";
+import { stampOf, stat } from "../../base/files.ts";
 import { named } from "../../base/words.ts";
-import { fileStamp } from "../../build/fingerprint.ts";
 import type { Table, TableColumn } from "../../engine/engine.ts";
 import { openTable } from "../../engine/registry.ts";
 import { type Port, readableFiles } from "../port.ts";
@@ -11,6 +10,14 @@ const REMOTE_REUSE_MS = 30_000;
 /** File times move in ticks, so a second write in the tick of the first would go unseen. */
 const TICK_MS = 11;
 
+/** The data as one call finds it. */
+export interface Snapshot {
+  /** Text that changes whenever the data may have. */
+  version: string;
+  /** The size of its files, which for a remote table is unknown. */
+  bytes: number;
+}
+
 export type Readable = Pick<Table, "sql" | "columns" | "dialect" | "query">;
 
 /** Open tables, kept between calls until the data changes. A call has one to itself, so that it can be interrupted. */
@@ -20,17 +27,21 @@ export class TablePool implements AsyncDisposable {
 
   constructor(private readonly port: Port) {}
 
-  /** Text that changes whenever the data may have. */
-  async version(): Promise<string> {
-    if (!this.port.isLocal) return String(Math.floor(Date.now() / REMOTE_REUSE_MS));
+  async snapshot(): Promise<Snapshot> {
+    if (!this.port.isLocal) return { version: String(Math.floor(Date.now() / REMOTE_REUSE_MS)), bytes: Infinity };
     const files = readableFiles(this.port);
-    const isFresh = (file: string) => Math.abs(Date.now() - Number(stat(file)?.mtime)) < TICK_MS;
-    if (files.some(isFresh)) await new Promise((resolve) => setTimeout(resolve, TICK_MS));
-    return files.map(fileStamp).join("\n");
+    let infos = files.map(stat);
+    if (infos.some((info) => Math.abs(Date.now() - Number(info?.mtime)) < TICK_MS)) {
+      await new Promise((resolve) => setTimeout(resolve, TICK_MS));
+      infos = files.map(stat);
+    }
+    return {
+      version: files.map((file, index) => `${file} ${stampOf(infos[index])}`).join("\n"),
+      bytes: infos.reduce((bytes, info) => bytes + (info?.size ?? 0), 0),
+    };
   }
 
-  async use<T>(work: (table: Table) => Promise<T>): Promise<T> {
-    const version = await this.version();
+  async use<T>({ version }: Snapshot, work: (table: Table) => Promise<T>): Promise<T> {
     if (version !== this.#version) {
       this.#version = version;
       await this[Symbol.asyncDispose]();

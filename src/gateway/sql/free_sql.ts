@@ -4,7 +4,7 @@ import { parseSelect } from "../../engine/duckdb/parse_sql.ts";
 import { columnsOf, type Session } from "../../engine/duckdb/session.ts";
 import type { Cell } from "../../engine/engine.ts";
 import type { Found } from "../data/rows.ts";
-import type { SealedCopies } from "../data/sealed_copy.ts";
+import type { SealedCopy } from "../data/sealed_copy.ts";
 import type { DataLimits } from "../data/tools.ts";
 import type { Port } from "../port.ts";
 import { invalid, Refusal } from "../refusal.ts";
@@ -52,12 +52,11 @@ function explained(port: Port, error: FluidError): Error {
 /** The `query_sql` tool. */
 export async function runFreeSql(
   port: Port,
-  copies: SealedCopies,
+  copy: SealedCopy,
   sql: string,
   { limit, maxMemoryBytes, maxResponseBytes }: DataLimits & { limit: number },
   timeout: AbortSignal,
 ): Promise<Found> {
-  const copy = await copies.current();
   using db = await copy.connect();
   using memory = watchMemory(maxMemoryBytes);
   try {
