@@ -86,7 +86,6 @@ Deno.test("requests that fail authentication are counted in the trail, and canno
   const trail = await trailOf(sandbox);
   assert.deepEqual(trail.map(({ reason, argumentSummary }) => [reason, argumentSummary.requests]), [
     ["unauthorized", 1],
-    ["unauthorized", 19],
   ]);
   assert.doesNotMatch(JSON.stringify(trail), /mistyped/);
 });

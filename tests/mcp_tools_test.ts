@@ -1,4 +1,4 @@
-import { assert, BUILD, contract, expose, Sandbox, sql, sqlBuild, sql } from "./harness.ts";
+import { assert, BUILD, contract, expose, Sandbox, sql, sqlBuild } from "./harness.ts";
 import { agentOf, HIDDEN_VALUES, PORT, SERVE, TOKEN, trips } from "./mcp_harness.ts";
 
 Deno.test("the tools of the example", async (t) => {
@@ -218,7 +218,9 @@ Deno.test("a repeated call sees a file edited in place, and a random measure is 
 });
 
 Deno.test("Parquet gives the same answers before and after it is copied, and a rebuild is seen at once", async () => {
-  using sandbox = trips((expose) => expose.binding = { ...expose.binding, format: "parquet", location: { path: "t.parquet" } });
+  using sandbox = trips((expose) =>
+    expose.binding = { ...expose.binding, format: "parquet", location: { path: "t.parquet" } }
+  );
   const build = (where) =>
     sql(`COPY (SELECT * REPLACE (fare::DECIMAL(10, 2) AS fare, card_number::VARCHAR AS card_number)
       FROM '${sandbox.path("data/trips.csv")}' WHERE ${where}) TO '${sandbox.path("t.parquet")}'`);

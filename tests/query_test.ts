@@ -89,6 +89,7 @@ Deno.test("undeclared columns, masks and row policies are never ignored", async 
   const masked = await box.succeeds("query", "t", "--json");
   assert.deepEqual(masked.json(), [{ id: 1 }]);
   assert.match(masked.stderr, /Left out.*: card, ssn/);
+  assert.equal((await box.succeeds("query", "t", "SELECT id FROM t")).stderr, "");
   for (const name of ["card", "ssn"]) await box.fails(/column_protected/, "query", "t", `SELECT ${name} FROM t`);
 
   declare({ columnRestrictions: [{ principal: "role:a", columns: ["crad"], access: "deny" }] });

@@ -6,7 +6,14 @@ import { Session } from "../../engine/duckdb/session.ts";
 import type { Relation, Table } from "../../engine/engine.ts";
 import { openTable } from "../../engine/registry.ts";
 import { chosenExpose, refuseRowPolicies, refuseUnknownProtections } from "../../access/exposure.ts";
-import { checkProtectedUse, exposesRead, protectedSelect, type Protections, withTables } from "./statement.ts";
+import {
+  checkProtectedUse,
+  exposesRead,
+  protectedSelect,
+  type Protections,
+  takesAllColumns,
+  withTables,
+} from "./statement.ts";
 
 export interface QueryRequest {
   /** Without it, the whole of one expose is read. */
@@ -19,8 +26,8 @@ export interface QueryRequest {
 export interface OpenQuery extends AsyncDisposable {
   table: Table;
   sql: string;
-  /** The columns that it does not show as they are. */
-  protections: Protections;
+  /** The columns that it would have shown, but for the contract. */
+  leftOut: string[];
 }
 
 /** A warehouse defines a related table beside our stand-in for it, so it needs another name. Files may be found by theirs. */
@@ -69,6 +76,8 @@ export async function openQuery(product: Product, { sql, exposeId, showSensitive
     select: protectedSelect(relations[index], each[index], numbered, table.dialect),
   }));
   const statement = select ? withTables(sql!, select, standIns, table.dialect) : standIns[0].select;
+  const dropped = [...protections.keys()].filter((name) => protections.get(name) === "dropped");
+  const leftOut = !select || takesAllColumns(select) ? dropped : [];
   cleanup.move();
-  return { table, sql: statement, protections, [Symbol.asyncDispose]: () => table[Symbol.asyncDispose]() };
+  return { table, sql: statement, leftOut, [Symbol.asyncDispose]: () => table[Symbol.asyncDispose]() };
 }

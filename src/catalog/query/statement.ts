@@ -91,11 +91,20 @@ export function checkProtectedUse({ tree, tables }: ParsedSelect, protections: P
     if (protections.get(name) === "dropped") throw refused(name, "is restricted or not declared by the contract");
     throw refused(name, "is redacted, so computing or filtering on it would give a wrong answer");
   });
-  if (carried && isCompared) throw refused(carried, "is protected, so comparing rows by it would give a wrong answer");
+  if (carried && isCompared) {
+    throw refused(carried, "is protected, so comparing rows by it would give a wrong answer: name the other columns");
+  }
   if (distinct.size > 0 && (carried || tables.size > 1)) {
     throw refused([...distinct][0], "is redacted, so its distinct values can be counted only straight from one expose");
   }
   return distinct;
+}
+
+/** Whether the SQL takes in columns without naming them, so that a withheld one would be missed in silence. */
+export function takesAllColumns({ tree }: ParsedSelect): boolean {
+  let found = false;
+  walkSql(tree, (node) => found ||= node.class === "STAR");
+  return found;
 }
 
 /** A SELECT of the relation as a reader may see it. In the `numbered` columns, equal values get the same number. */

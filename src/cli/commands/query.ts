@@ -141,13 +141,9 @@ export default command({
     });
     const chunks = chunksOf(query, flags);
     await (flags.output ? save(chunks, flags.output) : writeAll(chunks, Deno.stdout, "the output"));
-    const withheld = [...query.protections].filter(([, protection]) => protection === "dropped").map(([name]) => name);
-    if (withheld.length > 0) {
-      notify(
-        `Left out, as the contract restricts them or does not declare them: ${
-          withheld.join(", ")
-        }. To include them: --show-sensitive`,
-      );
+    if (query.leftOut.length > 0) {
+      const withheld = query.leftOut.join(", ");
+      notify(`Left out, as restricted or undeclared: ${withheld}. To include them: --show-sensitive`);
     }
     return true;
   },
