@@ -1,7 +1,7 @@
 import { request } from "node:http";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { assert } from "./harness.ts";
-import { ANALYST, checkUnderLoad, httpServer, SERVE, trailOf, trips } from "./mcp_harness.ts";
+import { agentOf, ANALYST, checkUnderLoad, httpServer, SERVE, trailOf, trips } from "./mcp_harness.ts";
 
 const INITIALIZE = {
   method: "initialize",
@@ -86,6 +86,7 @@ Deno.test("requests that fail authentication are counted in the trail, and canno
   const trail = await trailOf(sandbox);
   assert.deepEqual(trail.map(({ reason, argumentSummary }) => [reason, argumentSummary.requests]), [
     ["unauthorized", 1],
+    ["unauthorized", 19],
   ]);
   assert.doesNotMatch(JSON.stringify(trail), /mistyped/);
 });
@@ -131,3 +132,27 @@ Deno.test("with JWT, each request's claims are the whole identity", async () => 
 });
 
 Deno.test("concurrent clients keep their own identities, answers and records", () => checkUnderLoad(10, 12));
+
+Deno.test("SIGTERM lets a call under way finish, on both transports", async () => {
+  const rowsAfter = async (sandbox, agent, terminate) => {
+    // The server is signalled once this call's record is there, which is before its data is ready.
+    const audit = `${sandbox.home}/.fluid/store/audit`;
+    const sql = "SELECT count(*) FROM trips a, trips b, trips c, trips d, trips e, trips f, trips g";
+    const answer = agent.sql(
+      `${sql} WHERE a.fare + b.fare + c.fare + d.fare + e.fare + f.fare + g.fare IS DISTINCT FROM -1`,
+    );
+    while ([...Deno.readDirSync(audit)].length === 0) await new Promise((resolve) => setTimeout(resolve, 2));
+    const ending = terminate();
+    return (await Promise.all([answer, ending]))[0];
+  };
+  using overHttp = trips();
+  const server = await httpServer(overHttp, ["--allow-sql"]);
+  await using remote = await server.agent();
+  assert.deepEqual(await rowsAfter(overHttp, remote, () => server[Symbol.asyncDispose]()), [[8 ** 7]]);
+
+  using overStdio = trips();
+  await using local = await agentOf(overStdio, ["--allow-sql"]);
+  assert.deepEqual(await rowsAfter(overStdio, local, () => Deno.kill(local.client.transport.pid, "SIGTERM")), [[
+    8 ** 7,
+  ]]);
+});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { lineOf, parseIndex } from "./layout.ts";
 
 const listings = fc.uniqueArray(fc.record({ id: fc.string({ unit: "binary" }), name: fc.string({ unit: "binary" }) }), {

@@ -17,6 +17,7 @@ export interface HttpOptions {
   /** Other names by which clients reach the server, such as a proxy's. */
   allowedHosts: string[];
   auth: AuthSettings;
+  stop: AbortSignal;
   onListen(url: string): void;
 }
 
@@ -69,7 +70,7 @@ class Sessions {
   }
 }
 
-/** Serves until the process ends. */
+/** Serves until `stop` is raised, and then answers the requests under way. */
 export async function serveHttp(gateway: Gateway, identify: Identify, options: HttpOptions): Promise<void> {
   const verify = await verifierOf(options.auth);
   const sessions = new Sessions(gateway, identify);
@@ -93,11 +94,13 @@ export async function serveHttp(gateway: Gateway, identify: Identify, options: H
     return transport.handleRequest(request, { authInfo: { token, clientId: "", scopes: [], extra: { ...caller } } });
   }
 
-  const { host, port } = options;
+  const { host, port, stop } = options;
   const address = host.includes(":") ? `[${host}]` : host;
   const onListen = (bound: Deno.NetAddr) => options.onListen(`http://${address}:${bound.port}/mcp`);
   try {
-    await Deno.serve({ hostname: host, port, onListen }, respond).finished;
+    const server = Deno.serve({ hostname: host, port, onListen }, respond);
+    stop.onabort = () => server.shutdown();
+    await (stop.aborted ? server.shutdown() : server.finished);
   } catch (error) {
     throw failure("cannot_listen", `Cannot listen on ${address}:${port}: ${messageOf(error)}`, {
       hint: "Choose another --port or --host.",

@@ -10,6 +10,7 @@ import { authSettings } from "../../../gateway/transport/auth.ts";
 import { identifierOf, identityNotice } from "../../../gateway/transport/identity.ts";
 import { command } from "../../command.ts";
 import { choice, envFlag, memoryLimitFlag, parsed, text, toggle, wholeNumber } from "../../flags.ts";
+import { stopRequest } from "../../interrupts.ts";
 import { notify } from "../../output.ts";
 import { shedUnneeded } from "../../permissions.ts";
 import { contractArgument, exposeIdFlag, namedProduct } from "./contract.ts";
@@ -113,12 +114,15 @@ export default command({
     if (notice) notify(notice);
     const onListen = (place: string) =>
       notify(`Serving '${port.expose.exposeId}' on ${place}: ${gateway.tools.join(", ")}`);
+    const stop = stopRequest();
     if (host === undefined) {
       onListen("stdio");
-      await (await import("../../../gateway/transport/stdio.ts")).serveStdio(gateway, identify);
+      const { serveStdio } = await import("../../../gateway/transport/stdio.ts");
+      await serveStdio(gateway, identify, stop);
     } else {
       const options = { host, port: flags.port ?? 8765, allowedHosts: flags["allowed-hosts"] ?? [], auth: setup.auth };
-      await (await import("../../../gateway/transport/http.ts")).serveHttp(gateway, identify, { ...options, onListen });
+      const { serveHttp } = await import("../../../gateway/transport/http.ts");
+      await serveHttp(gateway, identify, { ...options, onListen, stop });
     }
     return true;
   },
