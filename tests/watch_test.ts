@@ -183,3 +183,14 @@ Deno.test("apply --watch --fail-fast holds back later builds until the failure i
   const mended = await watching.after(() => box.replace("a/contract.fluid.yaml", product("a", "SELECT 2 AS n")));
   assert.deepEqual([mended.ok, mended.built], [true, ["a", "b"]]);
 });
+
+Deno.test("a dotenv file is watched, even one that is not there yet", async () => {
+  const builds = [sqlBuild("b", "SELECT {{ env.LEAST }} AS n")];
+  using box = new Sandbox({ "contract.fluid.yaml": contract("p", { builds }) });
+  await using watching = new Watching(box, "watch");
+  assert.equal((await watching.next()).ok, false);
+  for (const least of [1, 22]) {
+    assert.deepEqual((await watching.after(() => box.replace(".env", `LEAST=${least}\n`))).built, ["p"]);
+    assert.deepEqual(await box.rows("out/data.parquet"), [[least]]);
+  }
+});

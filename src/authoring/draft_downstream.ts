@@ -34,9 +34,8 @@ export function draftDownstream(upstream: Product, parameters: Parameters): NewF
   const columns = columnsOf(source).map(({ name, type, required, sensitivity, tags }) => {
     return { name, type, required, sensitivity, tags };
   });
-  const sql = `SELECT\n  ${columns.map(({ name }) => quoted(name)).join(",\n  ") || "*"}\nFROM ${
-    quoted(source.exposeId)
-  }`;
+  const selected = columns.map(({ name }) => quoted(name)).join(",\n  ") || "*";
+  const sql = `SELECT\n  ${selected}\nFROM ${quoted(source.exposeId)}`;
   const text = `${draftHead(layerAbove(upstream, parameters.product_id!), parameters)}
 consumes:${yamlItems([{ productId: upstream.contract.id, exposeId: source.exposeId }], 2)}
 

@@ -27,6 +27,19 @@ export function exposesWrittenBy({ contract }: Product, build: Build): Expose[] 
   return listed.length > 0 ? listed : contract.exposes.slice(0, 1);
 }
 
+/** The exposes that other builds fill, under each name by which this build's SQL may read them. */
+export function siblingsOf(product: Product, build: Build): { name: string; expose: Expose }[] {
+  const { contract } = product;
+  const own = exposesWrittenBy(product, build);
+  return [
+    ...contract.exposes.map((expose) => ({ name: expose.exposeId, expose })),
+    ...contract.builds!.map((other) => ({
+      name: `result_${buildIdOf(contract, other)}`,
+      expose: exposesWrittenBy(product, other)[0],
+    })),
+  ].filter(({ expose }) => !own.includes(expose));
+}
+
 /** Whether an expose is data files, which this machine can read and write, rather than a table in some engine. */
 export function isFileBound({ binding }: Expose): boolean {
   return binding.platform === "local" || isS3Binding(binding);

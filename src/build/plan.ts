@@ -64,7 +64,7 @@ export interface Plan {
   steps: Step[];
 }
 
-export function runsBuilds(mode: Mode): boolean {
+function runsBuilds(mode: Mode): boolean {
   return mode.endsWith("-and-build");
 }
 
@@ -86,9 +86,8 @@ function refuseUnsafeOutputs(build: Build, task: Task, { product, mode }: PlanCo
   for (const output of task.outputs) {
     const { file, to } = output;
     if (task.inputs.some((input) => isReadBy(input, output))) {
-      const message = `The build '${buildIdOf(product.contract, build)}' would overwrite its own input, ${
-        file ? shown(file) : to
-      }`;
+      const id = buildIdOf(product.contract, build);
+      const message = `The build '${id}' would overwrite its own input, ${file ? shown(file) : to}`;
       throw failure("output_is_input", message, { ...where(), hint: "Bind the expose to a path outside the input." });
     }
     output.mustBeNew = mode === "create-only";

@@ -28,10 +28,9 @@ export function stepText(result: StepResult, style: Style): string {
     : state === "unchanged"
     ? style.dim("unchanged, skipped")
     : `${word}${reason && result.diagnostics.length === 0 ? `: ${reason}` : ""}${wrote && `, after writing ${wrote}`}`;
+  const title = step.kind === "grant" ? step.name : `${step.kind} ${step.name}`;
   return [
-    `${mark(status, style)} ${style.bold(step.product.contract.id)}  ${
-      step.kind === "grant" ? "" : `${step.kind} `
-    }${step.name}  ${outcome}`,
+    `${mark(status, style)} ${style.bold(step.product.contract.id)}  ${title}  ${outcome}`,
     ...notes.map((note) => `    ${note}`),
     ...tests.flatMap((test) => exposeLines(test, style).map((line) => `  ${line}`)),
   ].join("\n");

@@ -67,11 +67,9 @@ export function workspaceDiffJson(comparisons: Comparison[]) {
 export function workspaceDiffText(comparisons: Comparison[], style: Style): string {
   const changed = comparisons.filter(({ changes }) => changes.length > 0);
   const broken = changed.filter(isBreaking).length;
-  const totals = `${
-    counted(comparisons.length, "product")
-  }: ${changed.length} changed, ${broken} with breaking changes`;
+  const verdict = `${changed.length} changed, ${broken} with breaking changes`;
   return [
     ...changed.map((one) => `${style.bold(one.id)}\n${diffText(one, style).replace(/^(?=.)/gm, "  ")}`),
-    `${mark(broken > 0 ? "error" : "passed", style)} ${totals}`,
+    `${mark(broken > 0 ? "error" : "passed", style)} ${counted(comparisons.length, "product")}: ${verdict}`,
   ].join("\n\n");
 }

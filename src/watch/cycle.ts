@@ -1,7 +1,7 @@
 import { type Diagnostic, diagnosticsOf, isError } from "../base/diagnostic.ts";
 import type { Need } from "../base/needs.ts";
 import { type StepResult, succeeded } from "../build/apply.ts";
-import { makePlan, needsOfPlan, type PlanOptions } from "../build/plan.ts";
+import { makePlan, needsOfPlan, type Plan, type PlanOptions } from "../build/plan.ts";
 import type { Product } from "../contract/model.ts";
 import { passes, type TestResult } from "../quality/results.ts";
 import { needsToTest, type TestOptions, testProduct } from "../quality/test_product.ts";
@@ -62,6 +62,18 @@ async function validated(job: WatchJob, workspace: Workspace, memory: WorkMemory
   return await memory.reuse("validate", [workspace], () => validateContracts(workspace, outcome.files));
 }
 
+/** A plan is never reused, but what it reads must be watched: dotenv files and dbt projects, though not its outputs. */
+async function planned(
+  options: PlanOptions,
+  workspace: Workspace,
+  memory: WorkMemory,
+  products: Product[],
+): Promise<Plan> {
+  const plan = await memory.reuse("plan", [workspace], () => makePlan(workspace, products, options));
+  memory.overlook("plan", plan.steps.flatMap(({ task }) => task?.outputs.flatMap(({ file }) => file ?? []) ?? []));
+  return plan;
+}
+
 async function tested(job: WatchJob, workspace: Workspace, memory: WorkMemory, product: Product): Promise<TestResult> {
   // Upstreams outside the selection are loaded anew in each cycle, so they are compared by content.
   const upstreams = JSON.stringify((await upstreamsOf(workspace, product)).map(({ contract }) => contract.exposes));
@@ -82,7 +94,7 @@ export async function runCycle(job: WatchJob, memory: WorkMemory, isFirst: boole
     const valid = validations.flatMap(({ product, diagnostics }) =>
       product && !diagnostics.some(isError) ? product : []
     );
-    const plan = job.apply && await makePlan(workspace, valid, job.apply);
+    const plan = job.apply && await planned(job.apply, workspace, memory, valid);
     if (plan && !job.allowWrites) holdBackLastingWrites(plan);
     const needsOfTest = (files: string[]) => job.test ? needsToTest(workspace, files) : Promise.resolve([]);
     if (isFirst) {

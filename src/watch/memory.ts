@@ -1,5 +1,5 @@
 import { diagnosticsOf } from "../base/diagnostic.ts";
-import { isDraft, isScratch, realPath } from "../base/files.ts";
+import { isDraft, isInside, isScratch, realPath } from "../base/files.ts";
 import { observingReads, type Read } from "../base/reads.ts";
 
 interface Seen {
@@ -57,6 +57,15 @@ export class WorkMemory {
     }
     this.#current.set(id, entry);
     return entry.value as T;
+  }
+
+  /** Stops watching these files, and the folders above them, on behalf of one piece of this cycle's work. */
+  overlook(id: string, files: string[]): void {
+    const entry = this.#current.get(id)!;
+    entry.seen = entry.seen.filter(({ read, stamp }) => {
+      const path = stamp === "folder" ? undefined : realPath(read.path);
+      return !path || !files.some((file) => isInside(file, path));
+    });
   }
 
   /** What differs now from how this cycle's work saw it: each path with its new stamp. */

@@ -101,9 +101,8 @@ export class Merge {
   async isMissed(): Promise<string> {
     const { earlier: { sql }, increment: { key } } = this;
     if (key.length > 0) {
-      return `${this.isBehind} AND NOT ${
-        this.#hasEarlier(`${this.#same(key)} AND e.${this.#cursor} >= r.${this.#cursor}`)
-      }`;
+      const isCovered = this.#hasEarlier(`${this.#same(key)} AND e.${this.#cursor} >= r.${this.#cursor}`);
+      return `${this.isBehind} AND NOT ${isCovered}`;
     }
     const content = `hash(${(await this.#telling()).map(quoted).join(", ")})`;
     const behind = (table: string, more = "") =>

@@ -2,13 +2,13 @@ import { basename } from "pathe";
 import { type Details, diagnosticsOf, failure, FluidError } from "../../../base/diagnostic.ts";
 import { patternPath } from "../../../base/glob.ts";
 import { named, sameName } from "../../../base/words.ts";
-import { type Build, buildIdOf, type Product, type ProductExpose } from "../../../contract/model.ts";
+import { type Build, type Product, type ProductExpose } from "../../../contract/model.ts";
 import { at, isMap } from "../../../contract/origins.ts";
 import { localBinding } from "../../../engine/duckdb/local_binding.ts";
 import { type FileFormat, formatOfName } from "../../../engine/duckdb/read/source.ts";
 import { isS3Uri, s3Binding } from "../../../engine/s3/binding.ts";
 import { inputPattern } from "../../../workspace/path_guard.ts";
-import { exposesWrittenBy, isFileBound } from "../../outputs.ts";
+import { isFileBound, siblingsOf } from "../../outputs.ts";
 import type { Input, PlanContext } from "../../task.ts";
 import type { Script } from "./script.ts";
 
@@ -105,17 +105,9 @@ export async function consumedInputs(script: Script, taken: string[], { workspac
 /** The product's other exposes that the SQL reads, by their `exposeId` or as `result_<buildId>`. */
 export async function siblingInputs(script: Script, taken: string[], build: Build): Promise<Input[]> {
   const { product } = script;
-  const own = exposesWrittenBy(product, build);
-  const siblings = [
-    ...product.contract.exposes.map((expose) => ({ name: expose.exposeId, expose })),
-    ...product.contract.builds!.map((other) => ({
-      name: `result_${buildIdOf(product.contract, other)}`,
-      expose: exposesWrittenBy(product, other)[0],
-    })),
-  ];
   const inputs: Input[] = [];
-  for (const { name, expose } of siblings) {
-    if (own.includes(expose) || !script.mayRead(name) || taken.some((other) => sameName(other, name))) continue;
+  for (const { name, expose } of siblingsOf(product, build)) {
+    if (!script.mayRead(name) || taken.some((other) => sameName(other, name))) continue;
     if (script.plainlyReads(name) || await script.reads(name)) {
       inputs.push(exposeInput(name, { product, expose }, product));
     }
