@@ -18,6 +18,14 @@ Deno.test("a stored audit trail opens", async () => {
   assert.match(stdout, /allow +sample +trips +gpt-4o \/ qa/);
 });
 
+Deno.test("a damaged audit record is counted, and spares the others", async () => {
+  using box = trips();
+  const [{ name }] = Deno.readDirSync(stored("audit-1"));
+  box.write(name, `{"format_version":1,"payload":{"tool":"x"}}\n${Deno.readTextFileSync(stored(`audit-1/${name}`))}`);
+  const { text } = await box.succeeds(...PORT, "audit", { env: { FLUID_AUDIT_ROOT: box.dir } });
+  assert.match(text, /1 record[^]*1 line in .* cannot be read/);
+});
+
 Deno.test("a stored token count opens", async () => {
   const usage = JSON.parse(Deno.readTextFileSync(stored("budget-1.json")));
   using box = trips((expose) => expose.policy.agentPolicy = { maxTokensPerDay: usage.used });

@@ -19,7 +19,7 @@ export interface StoredPublication extends Publication {
 }
 
 /** Capitals are escaped too, as two ids that differ only in case would share a folder on some systems. */
-export function productFolder(address: Address): string {
+function productFolder(address: Address): string {
   return `${PRODUCTS}/${keyOf(address).replace(/^\.|[^a-z0-9_.@-]/g, (odd) => `~${odd.charCodeAt(0).toString(16)}~`)}`;
 }
 
@@ -35,7 +35,9 @@ export function lineOf(record: Listing | StoredPublication): string {
   return `${JSON.stringify({ format: FORMAT, ...record })}\n`;
 }
 
-export function parsedLine(line: string): { format?: number; id?: unknown } | undefined {
+type Fields = Record<string, unknown>;
+
+function parsedLine(line: string): Fields & { format?: number } | undefined {
   try {
     return JSON.parse(line);
   } catch {
@@ -43,12 +45,22 @@ export function parsedLine(line: string): { format?: number; id?: unknown } | un
   }
 }
 
-function recordsIn<T>(text: string, place: string, hint?: string): T[] {
+// A catalog's files may be edited by hand, so the fields that every reader relies on are checked.
+function isListing({ name, columns, tags, upstreams }: Fields): boolean {
+  return typeof name === "string" && typeof columns === "string" && Array.isArray(tags) && Array.isArray(upstreams);
+}
+
+function isPublication({ digest, file, relativeFile, at, version, checks, overlays, breaking }: Fields): boolean {
+  return [digest, file, relativeFile, at].every((field) => typeof field === "string") && Number.isInteger(version) &&
+    [checks, overlays, breaking].every(Array.isArray);
+}
+
+function recordsIn<T>(text: string, isWhole: (record: Fields) => boolean, place: string, hint?: string): T[] {
   const lines = text.split("\n");
   const records: T[] = [];
   for (let index = 0; index < lines.length; index++) {
     const record = parsedLine(lines[index]);
-    if (record?.format === FORMAT && typeof record.id === "string") {
+    if (record?.format === FORMAT && typeof record.id === "string" && isWhole(record)) {
       records.push(record as T);
     } else if (record?.format! > FORMAT) {
       throw failure("catalog_too_new", `A newer fluid wrote ${place}`, { hint: "Upgrade fluid to use this catalog." });
@@ -68,7 +80,7 @@ export const REBUILD_HINT = `Publishing any product rebuilds a missing ${INDEX}.
 
 /** The newest listing of each product, and how many older lines the index holds besides. */
 export function parseIndex(text: string, place: string): { listings: Listing[]; superseded: number } {
-  const records = recordsIn<Listing>(text, place, `Remove the file. ${REBUILD_HINT}`);
+  const records = recordsIn<Listing>(text, isListing, place, `Remove the file. ${REBUILD_HINT}`);
   const newest = new Map<string, Listing>();
   for (const listing of records) {
     const key = keyOf(listing);
@@ -79,5 +91,5 @@ export function parseIndex(text: string, place: string): { listings: Listing[]; 
 
 /** Oldest first, whatever order a merge left the lines in. */
 export function parseHistory(text: string, place: string): StoredPublication[] {
-  return recordsIn<StoredPublication>(text, place).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return recordsIn<StoredPublication>(text, isPublication, place).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { lineOf, parseIndex } from "./layout.ts";
+import { lineOf, parseHistory, parseIndex } from "./layout.ts";
 
+const REST = { columns: "", tags: [], upstreams: [] };
 const listings = fc.uniqueArray(fc.record({ id: fc.string({ unit: "binary" }), name: fc.string({ unit: "binary" }) }), {
   selector: ({ id }) => id,
-});
+}).map((all) => all.map((listing) => ({ ...listing, ...REST })));
 
 Deno.test("an index cut at any byte gives the listings before the cut", () => {
   fc.assert(
@@ -18,4 +19,10 @@ Deno.test("an index cut at any byte gives the listings before the cut", () => {
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+Deno.test("a record that has lost its fields is named as damage", () => {
+  for (const parse of [parseIndex, parseHistory]) {
+    assert.throws(() => parse('{"format":1,"id":"x"}\n', "log"), /Line 1 of log is not a catalog record/);
+  }
 });

@@ -26,7 +26,7 @@ export function lineageOf<T extends Listing>(listings: Iterable<T>): Lineage<T> 
 }
 
 /** The product, and all that lie in one direction from it, however far. */
-export function reachable(lineage: Lineage, id: string, direction: Direction): Set<string> {
+function reachable(lineage: Lineage, id: string, direction: Direction): Set<string> {
   const reached = new Set([id]);
   for (const from of reached) for (const next of lineage[direction].get(from) ?? []) reached.add(next);
   return reached;

@@ -68,9 +68,8 @@ function boundCheck(context: Context, bound: Bound): PlacedCheck {
   const column = columnIn(first);
   const outside = predicateSql(context.dialect, { is: "not", of: within(column, [bound]) });
   // A column without values has no least or greatest one, which fails the rule.
-  const failures = `CASE WHEN count(${
-    context.dialect.identifier(column.name)
-  }) = 0 THEN 1 ELSE count(CASE WHEN ${outside} THEN 1 END) END`;
+  const present = `count(${context.dialect.identifier(column.name)})`;
+  const failures = `CASE WHEN ${present} = 0 THEN 1 ELSE count(CASE WHEN ${outside} THEN 1 END) END`;
   return { column: column.name, check: sqlCheck(failures) };
 }
 

@@ -27,10 +27,9 @@ export interface ImportOptions {
   server?: string;
 }
 
+const COMPARISONS = Object.values(COMPARATORS).join(" ");
 const CHECK = keys(
-  `id name description severity type metric rule arguments unit query customProperties mustBeBetween ${
-    Object.values(COMPARATORS).join(" ")
-  }`,
+  `id name description severity type metric rule arguments unit query customProperties mustBeBetween ${COMPARISONS}`,
 );
 
 const IMPORTED: Handled = {

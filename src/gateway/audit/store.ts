@@ -4,6 +4,7 @@ import { failure } from "../../base/diagnostic.ts";
 import { entriesOf, readText, remove, stat } from "../../base/files.ts";
 
 export const FORMAT_VERSION = 1;
+export const DECISIONS = ["allow", "deny", "tool_error"] as const;
 export const SUFFIX = "_data_access.jsonl";
 
 export interface Decision {
@@ -17,7 +18,7 @@ export interface Decision {
   callerJurisdiction: string | null;
   subject?: string;
   tenantId?: string;
-  decision: "allow" | "deny" | "tool_error";
+  decision: typeof DECISIONS[number];
   reason: string | null;
   policySource: string;
   policyDigest: string;
@@ -61,7 +62,10 @@ export function prune(folder: string, maxBytes: number, maxAgeMs: number): void 
 function parseRecord(line: string): AuditRecord | undefined {
   try {
     const record = JSON.parse(line);
-    return record.format_version === FORMAT_VERSION && record.payload.tool !== undefined ? record : undefined;
+    const { tool, exposeId, decision, argumentSummary } = record.payload;
+    const isWhole = [record.timestamp_utc, tool, exposeId].every((field) => typeof field === "string") &&
+      DECISIONS.includes(decision) && argumentSummary;
+    return record.format_version === FORMAT_VERSION && isWhole ? record : undefined;
   } catch {
     return undefined;
   }

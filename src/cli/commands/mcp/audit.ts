@@ -1,5 +1,5 @@
 import { counted } from "../../../base/words.ts";
-import { auditFolder, type Decision, readTrail } from "../../../gateway/audit/store.ts";
+import { auditFolder, type Decision, DECISIONS, readTrail } from "../../../gateway/audit/store.ts";
 import { trailText } from "../../../report/gateway.ts";
 import { command } from "../../command.ts";
 import { choice, text, wholeNumber } from "../../flags.ts";
@@ -13,7 +13,7 @@ export default command({
   flags: {
     "expose-id": text("ID", "Show only this expose's records"),
     model: text("NAME", "Show only this model's records"),
-    decision: choice(["allow", "deny", "tool_error"], "Show only these decisions"),
+    decision: choice(DECISIONS, "Show only these decisions"),
     limit: wholeNumber("Show the last N records (default: 50, or all with --json)", 1),
     json: jsonFlag,
   },
