@@ -193,3 +193,21 @@ Deno.test("failures and wrong usage are JSON too, and secrets are not echoed", a
   const usage = await report(box, "--strcit");
   assert.deepEqual([usage.code, usage.error], [2, "usage"]);
 });
+
+Deno.test("an upstream is found however its id is written", async () => {
+  const upstream = (id) => {
+    const { id: _, ...rest } = contract("x");
+    return [id, ...Object.entries(rest).map(([key, value]) => `${key}: ${JSON.stringify(value)}`)].join("\n");
+  };
+  const consumes = ["a", "b", "c", "d"].map((productId) => ({ productId, exposeId: "data" }));
+  using box = new Sandbox({
+    "fluid.workspace.yaml": "",
+    "a/contract.fluid.yaml": upstream(`description: '"id": "other"'\nid: &name a`),
+    "b/contract.fluid.yaml": upstream(String.raw`id: "\u0062"`),
+    "c/contract.fluid.yaml": upstream("id: >-\n  c"),
+    "d/contract.fluid.yaml": upstream("id: other"),
+    "d/overlays/prod.yaml": "id: d",
+    "down/contract.fluid.yaml": contract("down", { consumes }),
+  });
+  await box.succeeds("validate", "down", "--strict", "--env", "prod");
+});

@@ -29,6 +29,7 @@ export function readDocument(path: string): Document {
 /** The parser's words for common slips, and ours. */
 const CAUSES: Record<string, string> = {
   "duplicated mapping key": "duplicate key",
+  [`nesting exceeded maxDepth (${MAX_DEPTH})`]: `it nests deeper than ${MAX_DEPTH} levels`,
   "deficient indentation": "a quote or bracket is still open here",
 };
 

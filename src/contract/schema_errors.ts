@@ -83,7 +83,9 @@ function explain(root: Tree, error: ErrorObject, path: Key[]): [message: string,
       return [`${value} is not of type '${params.type}'`, typeHint(root, error, path)];
     case "enum": {
       const allowed: string[] = params.allowedValues.map(String);
-      return [`${value} is not one of: ${allowed.join(", ")}`, needsVersion(error, word) ?? didYouMean(word, allowed)];
+      const spelledOut = allowed.filter((choice) => word.length > 3 && choice.startsWith(word));
+      const hint = needsVersion(error, word) ?? didYouMean(spelledOut.length === 1 ? spelledOut[0] : word, allowed);
+      return [`${value} is not one of: ${allowed.join(", ")}`, hint];
     }
     case "pattern":
     case "anyOf":
