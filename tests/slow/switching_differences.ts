@@ -51,6 +51,11 @@ export const DELIBERATE = [
     cases: ["agent-ready"],
   },
   {
+    documented: "does not match a bare `NUMERIC`",
+    aspects: ["test"],
+    cases: ["shop"],
+  },
+  {
     documented: "Bounds are compared as floats",
     aspects: ["test", "verdicts"],
     cases: ["wide-numbers"],

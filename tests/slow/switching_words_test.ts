@@ -17,6 +17,9 @@ const SHARED = {
   ),
 };
 
+/** Values for flags with these words in their names. Any other takes `1`. */
+const SAMPLES = { version: "0.7.5", created: "2026-01-01", tools: "describe", mode: "amend" };
+
 /** A mistake makes Forge print its bare usage, which shows what each flag takes. */
 async function usageOf(box, words) {
   const { text } = await forge(box, [...words, "--help=x"]);
@@ -30,8 +33,8 @@ async function flagsOf(box, words) {
   const aliases = new Map(help.matchAll(/^ +(--[\w-]+)(?: \S+)?, (--?[\w-]+)/gm).map((match) => match.slice(1)));
   const flags = (await usageOf(box, words)).matchAll(/(--[\w-]+)(?:\s+(?:\{(.*?)\}|\[?([A-Z])))?/g);
   return [...flags].flatMap(([, flag, choices, placeholder]) => {
-    const sample = /version/.test(flag) ? "0.7.5" : /created/.test(flag) ? "2026-01-01" : "1";
-    const values = choices?.split(",") ?? (placeholder ? [flag === "--mode" ? "amend" : sample] : [[]]);
+    const sample = Object.entries(SAMPLES).find(([word]) => flag.includes(word))?.[1] ?? "1";
+    const values = choices?.split(",") ?? (placeholder ? [sample] : [[]]);
     const alias = aliases.has(flag) ? [[aliases.get(flag), values[0]].flat()] : [];
     return [...values.map((value) => [flag, value].flat()), ...alias];
   });
