@@ -50,7 +50,7 @@ Deno.test("with the clean file, severity decides the exit code", async () => {
 
 Deno.test("a downstream product reads its upstream by name", async () => {
   using box = Sandbox.fromFixture("shop");
-  await box.succeeds("apply", "orders", ...BUILD);
+  await box.succeeds("apply", "bronze.shop.orders_v1", ...BUILD);
   await box.succeeds("validate", "contract.fluid.yaml", { cwd: "order_summary" });
   const { stdout } = await box.succeeds("apply", "contract.fluid.yaml", "--yes", ...BUILD, { cwd: "order_summary" });
   assert.match(stdout, /⬅ consumes bronze.shop.orders_v1\/orders as view "orders": .*orders\/out\/orders.parquet/);

@@ -1,17 +1,12 @@
 import { resolve } from "pathe";
 import { failure, usageError } from "../base/diagnostic.ts";
-import { shown, stat } from "../base/files.ts";
+import { shown } from "../base/files.ts";
 import type { Product } from "../contract/model.ts";
 import { validProduct } from "../workspace/check_product.ts";
-import { selectContracts } from "../workspace/selection.ts";
+import { isPath, selectContracts } from "../workspace/selection.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { configuredCatalogs } from "./config.ts";
 import { offersById, openMarket, productNotFound } from "./market.ts";
-
-/** Whether a command's argument means a file or a folder, and not a product's id. */
-export function isPath(name: string): boolean {
-  return /[/\\]|\.(ya?ml|json)$/.test(name) || stat(resolve(name)) !== undefined;
-}
 
 async function productAt(workspace: Workspace, path: string): Promise<Product> {
   const files = await selectContracts(workspace, [path]);

@@ -18,7 +18,14 @@ function everyContract(workspace: Workspace, folder: string): string[] {
   });
 }
 
-function contractsAt(workspace: Workspace, argument: string): string[] {
+/** Whether a command's argument means a file or a folder, and not a product's id. */
+export function isPath(name: string): boolean {
+  return /[/\\*?]|\.(ya?ml|json)$/.test(name) || stat(resolve(name)) !== undefined;
+}
+
+async function contractsAt(workspace: Workspace, argument: string): Promise<string[]> {
+  const named = isPath(argument) ? [] : (await workspace.declaring({ folder: resolve(".") }, argument)).found;
+  if (named.length > 0) return named.map(({ product }) => product.file);
   const path = resolve(argument);
   const found = stat(path);
   if (found?.isDirectory) {
@@ -32,14 +39,14 @@ function contractsAt(workspace: Workspace, argument: string): string[] {
 }
 
 /**
- * The contracts that a command line means, as absolute paths. Each argument is a file, a glob or a folder.
+ * The contracts that a command line means, as absolute paths. Each argument is a file, a glob, a folder or an id.
  * With none, it is the whole workspace if `all` is set, and else the working directory's contract.
  */
 export async function selectContracts(workspace: Workspace, args: readonly string[], all = false): Promise<string[]> {
   const here = resolve(".");
   let files: string[];
   if (args.length > 0) {
-    files = [...new Set(args.flatMap((argument) => contractsAt(workspace, argument)))];
+    files = [...new Set((await Array.fromAsync(args, (argument) => contractsAt(workspace, argument))).flat())];
   } else if (all) {
     const own = workspace.rootOf(here) ? undefined : contractIn(here);
     files = own ? [own] : everyContract(workspace, workspace.rootOf(here) ?? here);

@@ -55,12 +55,12 @@ export class Workspace {
   }
 
   /** The folders in which a product's upstreams are looked for. */
-  searchFolders(product: Product): string[] {
+  searchFolders(product: Pick<Product, "folder">): string[] {
     return [this.rootOf(product.folder) ?? product.folder, ...foldersIn("FLUID_UPSTREAM_CONTRACTS")];
   }
 
   /** Every contract near `product` that declares `productId`. */
-  declaring(product: Product, productId: string): Promise<Declarations> {
+  declaring(product: Pick<Product, "folder">, productId: string): Promise<Declarations> {
     return this.#index.declaring(this.searchFolders(product), productId);
   }
 

@@ -1,11 +1,11 @@
 import { resolve } from "pathe";
 import { failure, usageError } from "../../../base/diagnostic.ts";
 import { shown, stat } from "../../../base/files.ts";
-import { findProduct, isPath } from "../../../catalog/find_product.ts";
+import { findProduct } from "../../../catalog/find_product.ts";
 import type { Product } from "../../../contract/model.ts";
 import { validProduct } from "../../../workspace/check_product.ts";
 import { contractIn } from "../../../workspace/discovery.ts";
-import { selectContracts } from "../../../workspace/selection.ts";
+import { isPath, selectContracts } from "../../../workspace/selection.ts";
 import { text, toggle } from "../../flags.ts";
 import { openWorkspace } from "../../open_workspace.ts";
 
