@@ -15,7 +15,7 @@ export async function callMoto({ endpoint }, service, target, body) {
   const headers = {
     authorization,
     "content-type": "application/json",
-    ...service === "glue" && { "x-amz-target": target },
+    ...service === "glue" && { "content-type": "application/x-amz-json-1.1", "x-amz-target": target },
   };
   const url = `${endpoint}/${service === "glue" ? "" : target}`;
   return await (await fetch(url, { method: "POST", headers, body: JSON.stringify(body) })).text();

@@ -31,9 +31,11 @@ function standBefore({ origin }) {
       if (cancel) waiting.delete(jobId);
       return await new Promise((resolve) => setTimeout(resolve, 100, { jobComplete: false }));
     }
-    if (!GRANT.test(sql)) return await pass(origin);
-    await changePolicy(origin, GRANT.exec(sql));
-    return await pass(origin, { ...body, configuration: { query: { query: "SELECT 1", useLegacySql: false } } });
+    if (!sql) return await pass(origin);
+    if (GRANT.test(sql)) await changePolicy(origin, GRANT.exec(sql));
+    // The emulator's BIGNUMERIC has only 20 digits before the point.
+    const query = GRANT.test(sql) ? "SELECT 1" : sql.replace(/('\d{21,}' AS) BIGNUMERIC/g, "$1 FLOAT64");
+    return await pass(origin, { ...body, configuration: { query: { ...body.configuration.query, query } } });
   });
   return { ...front, isWaiting: () => waiting.size > 0 };
 }
@@ -60,6 +62,7 @@ function engineOn(front) {
       ...Object.fromEntries(["10,2", "10,3", "20,2", "20,4"].map((sizes) => [`DECIMAL(${sizes})`, "NUMERIC"])),
     },
     hasOneInteger: true,
+    dropsScale: true,
     async can(role, statement) {
       const { bindings = [] } = await policyCall(
         front.origin,

@@ -18,6 +18,8 @@ export interface TestEngine {
   text?(text: string): string;
   /** Whether all its integers have at least 64 bits. */
   hasOneInteger?: boolean;
+  /** Whether a sum of decimals comes without their scale. */
+  dropsScale?: boolean;
   /** Whether it stores plain names in upper case. */
   namesInCapitals?: boolean;
   /** Names of the shared cases that it cannot run, each with the reason. */

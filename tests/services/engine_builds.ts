@@ -125,7 +125,7 @@ export const buildCases = {
     await box.fails(/must change 'v'/i, "apply");
     await box.succeeds("apply", "--allow-data-loss");
     box.write(FILE, contract("product", declare("BIGINT")));
-    await box.fails(/sql_error/, "apply", "--allow-data-loss");
+    await box.fails(/provision retyped +failed/, "apply", "--allow-data-loss");
     assert.deepEqual((await rowsOf(engine, "retyped")).map(String), ["2,x"]);
   },
 

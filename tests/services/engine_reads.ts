@@ -107,7 +107,9 @@ export const readCases = {
         (await box.succeeds("query", "contract.fluid.yaml", text, "--format", "csv")).stdout,
       ];
     }
-    assert.deepEqual(await answers(remote), await answers(local));
+    const unscaled = (value) => JSON.stringify(value).toLowerCase().replace(/"|\.0+\b|(\.\d*[1-9])0+\b/g, "$1");
+    const compared = async (box) => engine.dropsScale ? unscaled(await answers(box)) : await answers(box);
+    assert.deepEqual(await compared(remote), await compared(local));
     assert.match((await remote.fluid(...SERVE, "--allow-sql")).stderr, /--allow-sql needs local files/);
   },
 

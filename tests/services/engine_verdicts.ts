@@ -99,10 +99,10 @@ const DATA = {
   },
 };
 
-/** An age moves on between two runs, and engines print a float with or without `.0`. */
+/** An age moves on between two runs, and engines print a fraction with or without its last zeros. */
 function verdicts(report, { namesInCapitals }) {
   const cased = (text) => namesInCapitals ? text?.replace(/'[\w, ]+'/g, (name) => name.toUpperCase()) : text;
-  const steady = (text) => text?.replace(/\d+s old/, "… old").replace(/(\d)\.0\b/g, "$1");
+  const steady = (text) => text?.replace(/\d+s old/, "… old").replace(/(\d)\.0+\b|(\.\d*[1-9])0+\b/g, "$1$2");
   return {
     valid: report.is_valid,
     checks: report.checks.map((

@@ -18,7 +18,10 @@ function engineOn(front) {
     ...{ env, binding, sql, table },
     identifier: (name) => snowflake.dialect.identifier(snowflake.dialect.columnName(name)),
     types: { "TIMESTAMP WITH TIME ZONE": "TIMESTAMP_TZ" },
+    skips: { "verdicts: awkward names": "fakesnow cannot create a text column with a quote in its name" },
     hasOneInteger: true,
+    // fakesnow sums as floats.
+    dropsScale: true,
     namesInCapitals: true,
     can(role, statement) {
       const [, privilege, name] = /^(\w+) .*?("\S+")/.exec(statement);

@@ -51,7 +51,7 @@ export const snowflakeDialect: WarehouseDialect = {
   },
   // The percentile of an exact number keeps only a few decimals.
   percentile: (value, fraction) => standardDialect.percentile(`CAST(${value} AS FLOAT)`, fraction),
-  tuple: (values) => `ARRAY_CONSTRUCT(${values.join(", ")})`,
+  tuple: (values) => `ARRAY_CONSTRUCT(${values.map((value) => `TO_VARIANT(${value})`).join(", ")})`,
   table: ({ database, schema, table }) => [database, schema, table].map(quoted).join("."),
   fold: (name) => name.toUpperCase(),
   columnName: (name) => name.startsWith('"') ? name : resolved(name),
