@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { builtinModules } from "node:module";
 import { basename, join } from "node:path";
+import { fewChunks } from "./chunking.ts";
 import { capture, exec, ROOT } from "./project.ts";
 
 /** Deno's names for the targets, and DuckDB's. */
@@ -79,7 +80,8 @@ const browserScripts: Plugin = {
 export async function bundle(folder: string): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
   const source = filesUnder(join(ROOT, "src")).filter((file) => !file.endsWith("_test.ts"));
-  await build({
+  const { outputFiles } = await build({
+    write: false,
     absWorkingDir: ROOT,
     entryPoints: ["main.ts"],
     outdir: folder,
@@ -90,7 +92,7 @@ export async function bundle(folder: string): Promise<void> {
     mainFields: ["module", "main"],
     target: "esnext",
     minify: true,
-    plugins: [addonBesideProgram, patheWithoutProcess, prefixedBuiltins, browserScripts],
+    plugins: [addonBesideProgram, patheWithoutProcess, prefixedBuiltins, browserScripts, await fewChunks()],
     define: { FLUID_BUILD: JSON.stringify(hashFiles([...source, join(ROOT, "deno.lock")])) },
     // Importing any of Node's modules costs about 10 ms, so CommonJS packages get them only when they ask.
     banner: {
@@ -99,6 +101,11 @@ export async function bundle(folder: string): Promise<void> {
     },
     logLevel: "warning",
   });
+  Deno.mkdirSync(folder, { recursive: true });
+  for (const { path, text } of outputFiles) {
+    // Deno reads every chunk that a literal names before it runs anything, which would undo lazy loading.
+    Deno.writeTextFileSync(path, text.replace(/\bimport\(("\.\/[\w.-]+\.js")\)/g, "import(String($1))"));
+  }
 }
 
 /** The folder of DuckDB's native package for a platform. Another platform's is fetched from npm. */

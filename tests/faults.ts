@@ -67,7 +67,11 @@ export async function killRepeatedly(product, times, seed) {
     const child = box.command(["apply", ...BUILD], { stdout: "null", stderr: "null" }).spawn();
     const whileWriting = round % 2 === 0;
     if (whileWriting) await Promise.race([firstCreation(watcher), child.status]);
-    const timer = setTimeout(() => child.kill("SIGKILL"), milliseconds * moment / (whileWriting ? 5000 : 1000));
+    let timer;
+    const delay = new Promise((resolve) =>
+      timer = setTimeout(resolve, milliseconds * moment / (whileWriting ? 5000 : 1000))
+    );
+    if (!await Promise.race([child.status, delay])) child.kill("SIGKILL");
     await child.status;
     clearTimeout(timer);
     assert.ok([before, after].includes(await digest(box)), `round ${round} left neither the old data nor the new`);
@@ -76,5 +80,7 @@ export async function killRepeatedly(product, times, seed) {
 }
 
 async function firstCreation(watcher) {
-  for await (const { kind } of watcher) if (kind === "create") return;
+  // Leaving a `for await` early would close the watcher, which its owner does too.
+  const events = watcher[Symbol.asyncIterator]();
+  for (let event; !(event = await events.next()).done && event.value.kind !== "create";);
 }

@@ -7,7 +7,7 @@ import { withVariables } from "../../../contract/variables.ts";
 import { addressOf, reachableFrom } from "../../../engine/warehouse/address.ts";
 import { mayRead } from "../../../engine/warehouse/named_tables.ts";
 import { type Address, placeName } from "../../../engine/warehouse/warehouse.ts";
-import { exposesWrittenBy } from "../../outputs.ts";
+import { exposesWrittenBy, siblingsOf } from "../../outputs.ts";
 import type { Input, Output, PlanContext } from "../../task.ts";
 
 export interface RemoteInput extends Input {
@@ -39,16 +39,8 @@ async function exposesReadBy(build: Build, sql: string, { workspace, product }: 
     }
     read.push({ name: entry.exposeId, expose: await workspace.upstream(product, entry) });
   }
-  const own = exposesWrittenBy(product, build);
-  const siblings = [
-    ...product.contract.exposes.map((expose) => ({ name: expose.exposeId, expose })),
-    ...product.contract.builds!.map((other) => ({
-      name: `result_${buildIdOf(product.contract, other)}`,
-      expose: exposesWrittenBy(product, other)[0],
-    })),
-  ];
-  for (const { name, expose } of siblings) {
-    if (!own.includes(expose) && !isTaken(name) && mayRead(sql, name)) read.push({ name, expose: { product, expose } });
+  for (const { name, expose } of siblingsOf(product, build)) {
+    if (!isTaken(name) && mayRead(sql, name)) read.push({ name, expose: { product, expose } });
   }
   return read;
 }
