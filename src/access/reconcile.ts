@@ -19,7 +19,13 @@ function without(grants: Grant[], others: Grant[]): Grant[] {
   return grants.filter((grant) => !includesGrant(others, grant));
 }
 
-function compare(table: TableGrants, live: LiveTable, held: HeldGrant[]): Omit<GrantChanges, "warnings"> {
+/** With `isGuess`, `held` is only assumed, so a revoked grant stays on record until a login that can see confirms it. */
+function compare(
+  table: TableGrants,
+  live: LiveTable,
+  held: HeldGrant[],
+  isGuess = false,
+): Omit<GrantChanges, "warnings"> {
   const { productId, grants: wanted, address: { place, warehouse: { access, statements } } } = table;
   const recorded = recordedGrants(live.comment, productId);
   const missing = without(wanted, held.filter(({ isBlocked }) => !isBlocked));
@@ -39,7 +45,7 @@ function compare(table: TableGrants, live: LiveTable, held: HeldGrant[]): Omit<G
       ...privilegesByGrantee(stale).flatMap(([grantee, privileges]) =>
         access.revoke(place, grantee, privileges, live.kind)
       ),
-      ...dropped.length > 0 ? [record(without(claimed, dropped))] : [],
+      ...dropped.length > 0 && !isGuess ? [record(without(claimed, dropped))] : [],
     ],
   };
 }
@@ -67,7 +73,23 @@ export async function changesFor(client: Client, table: TableGrants): Promise<Gr
     message,
     hint: warehouse.access.unseenHint,
   };
-  return { ...compare(table, live, without(recorded, table.grants)), warnings: [warning] };
+  return { ...compare(table, live, without(recorded, table.grants), true), warnings: [warning] };
+}
+
+/** An engine may accept a REVOKE and do nothing, as it does for a grant that it ascribes to another login. */
+async function confirmRevoked(
+  client: Client,
+  { address: { place, warehouse } }: TableGrants,
+  revoked: Grant[],
+): Promise<void> {
+  if (revoked.length === 0) return;
+  const held = await warehouse.access.held(client, place, []);
+  const left = revoked.find((grant) => !held || includesGrant(held, grant));
+  if (!left) return;
+  const subject = `Revoking ${left.privilege} on ${placeName(place)} from ${left.grantee}`;
+  throw held
+    ? failure("revoke_failed", `${subject} had no effect`, { hint: "Revoke it as the login that granted it." })
+    : failure("revoke_failed", `${subject} cannot be confirmed by this login`, { hint: warehouse.access.unseenHint });
 }
 
 /** Makes the changes, and returns them. */
@@ -75,6 +97,7 @@ export async function enforce(client: Client, table: TableGrants): Promise<Grant
   const changes = await changesFor(client, table);
   if (!changes?.statements.length) return changes;
   await client.run(changes.statements);
+  await confirmRevoked(client, table, changes.stale);
   // An engine may answer a grant that the login has no right to make with a mere notice.
   const [lacking] = changes.warnings.length > 0 ? [] : (await changesFor(client, table))?.missing ?? [];
   if (!lacking) return changes;

@@ -2,6 +2,7 @@
 import { join } from "pathe";
 import { diagnosticsOf } from "../base/diagnostic.ts";
 import { entriesOf, isDraft, readText, remove, removeDrafts, shown, stat, writeText } from "../base/files.ts";
+import { matchFiles } from "../base/glob.ts";
 import { withoutSecretValues } from "../base/secrets.ts";
 import type { Product } from "../contract/model.ts";
 import { contentHash, fileStamp, type Fingerprint } from "./fingerprint.ts";
@@ -64,7 +65,9 @@ export class BuildHistory {
     if (changed !== undefined) return `its input '${changed}' changed`;
     const isSettled = Date.now() > (before.settlesAt ?? Infinity);
     for (const [path, hash] of Object.entries(before.contents ?? {})) {
-      if (await contentHash(path) !== hash) return `its input ${shown(path)} changed`;
+      if (await contentHash(path) === hash) continue;
+      const input = task.inputs.find(({ files }) => files && matchFiles(files).includes(path));
+      return `its input '${input?.name ?? shown(path)}' changed`;
     }
     for (const [index, { file, to }] of task.outputs.entries()) {
       if (!file) return `${to} is not a local file`;

@@ -45,7 +45,7 @@ Deno.test("a product in Postgres is queried there, redacted, and its SQL snippet
       binding: { platform: "postgres", format: "postgres_table", location: { database: "postgres", table: name } },
     });
   const exposes = [
-    table("people", { id: "INTEGER", email: personal }),
+    table("people", { id: "INTEGER", email: personal, share: "NUMERIC", seen: "TIMESTAMPTZ" }),
     table("cards", { id: "INTEGER", card: personal }),
   ];
   using box = new Sandbox({ "p/contract.fluid.yaml": contract("hr", { exposes }) });

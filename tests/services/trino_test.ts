@@ -64,6 +64,8 @@ const hiveCases = {
     await admin.grant("auditors", "owned");
     assert.equal(await reads("analysts"), true);
     box.write(FILE, contract("product", product([])));
+    await box.fails(/Revoking SELECT .* cannot be confirmed[^]*TRINO_ROLE/, "apply");
+    await box.succeeds("policy", "apply", FILE, "--mode", "enforce", { env: admin.env });
     await box.succeeds("apply");
     assert.deepEqual([await reads("analysts"), await reads("auditors")], [false, true]);
   },

@@ -3,6 +3,8 @@ import { Watching } from "../watching.ts";
 
 Deno.test("watch mode's memory stays flat over 1,000 cycles", { ignore: Deno.build.os !== "linux" }, async () => {
   using box = Sandbox.fromFixture("recipe");
+  // Left alone, V8 enlarges its nursery and compiles more code for most of this run, which would hide a leak.
+  box.env.DENO_V8_FLAGS = "--max-semi-space-size=2,--max-old-space-size=32,--no-opt,--no-maglev";
   await using watching = new Watching(box, "watch");
   await watching.next();
   const [csv, yaml] = [box.read("data/orders.csv"), box.read("contract.fluid.yaml")];
@@ -23,5 +25,5 @@ Deno.test("watch mode's memory stays flat over 1,000 cycles", { ignore: Deno.bui
     Math.round(Math.min(...samples.slice(stretch * 200, stretch * 200 + 200)))
   );
   console.log(`resident MB: ${floors}`);
-  assert.ok(floors[3] < floors[0] * 1.15, String(floors));
+  assert.ok(floors[3] < floors[0] * 1.1, String(floors));
 });

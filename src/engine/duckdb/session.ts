@@ -145,16 +145,29 @@ export class Session implements Disposable {
     };
   }
 
+  /** Frees the result at once. The garbage collector does not see its size, and would let results pile up. */
+  #reading<T>(sql: string, read: (result: DuckDBResult) => T | Promise<T>, options?: QueryOptions): Promise<T> {
+    return this.attempt(async (connection) => {
+      const result = await connection.run(sql);
+      try {
+        return await read(result);
+      } finally {
+        result.closeSync();
+      }
+    }, options);
+  }
+
   /** Runs a statement and returns how many rows it wrote. */
   run(sql: string, options?: QueryOptions): Promise<number> {
-    return this.attempt(async (connection) => (await connection.run(sql)).rowsChanged, options);
+    return this.#reading(sql, (result) => result.rowsChanged, options);
   }
 
   query(sql: string, options?: QueryOptions): Promise<Rows> {
-    return this.attempt(async (connection) => {
-      const result = await connection.run(sql);
-      return { columns: columnsOf(result), rows: await result.getRowsJson() as Cell[][] };
-    }, options);
+    return this.#reading(
+      sql,
+      async (result) => ({ columns: columnsOf(result), rows: await result.getRowsJson() as Cell[][] }),
+      options,
+    );
   }
 
   async *stream(sql: string, options: QueryOptions = {}): AsyncIterable<Rows> {
