@@ -15,8 +15,9 @@ launch() {
   shift
   intact "$home" || return
   true 2>/dev/null >"$home/fluid-last-used"
+  # Compiled eagerly, all functions get into the code cache, and later runs compile nothing.
   DENO_DIR=$home/cache DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 \
-    exec "$home/deno" run --no-config --no-lock --no-remote --no-npm @PERMISSIONS@ "$home/main.js" "$@"
+    exec "$home/deno" run --no-config --no-lock --no-remote --no-npm --v8-flags=--no-lazy @PERMISSIONS@ "$home/main.js" "$@"
 }
 
 # Removes the folders with this prefix that nothing has started from for a day, unless their program still runs.

@@ -1,4 +1,4 @@
-import { assert, BUILD, Sandbox } from "./harness.ts";
+import { assert, BUILD, contract, expose, Sandbox, sql } from "./harness.ts";
 
 const CLEAN = `order_id,customer_id,total,order_ts,status
 r-1,k-7,64.10,2025-03-01 09:00:00,paid
@@ -60,4 +60,18 @@ Deno.test("a downstream product reads its upstream by name", async () => {
     ["west", 1, "19.30"],
   ]);
   await box.succeeds("test", "--all");
+});
+
+Deno.test("repeated keys in a large file are counted and sampled as in a small one", async () => {
+  const rules = [{ type: "uniqueness", selector: "key" }];
+  using box = new Sandbox({
+    "contract.fluid.yaml": contract("a", { exposes: [expose("data", {}, { path: "a.parquet", rules })] }),
+  });
+  await sql(`COPY (SELECT CASE WHEN i % 1000 < 2 THEN '#' || i % 7000 // 1000 ELSE md5(i::VARCHAR) END AS key
+    FROM range(140000) t(i)) TO '${box.path("a.parquet")}'`);
+  const { stdout } = await box.fails(/99.80%|99.81%/, "test", "--failed-rows", "failed");
+  assert.match(stdout, /280 rows break it[^]*(\s+#0){5}\n/);
+  assert.deepEqual(await box.rows("failed/a/data/rule0.csv", "SELECT count(*)::INT, count(DISTINCT key)::INT FROM t"), [
+    [280, 7],
+  ]);
 });

@@ -33,11 +33,17 @@ export interface Relation {
   columns: TableColumn[];
 }
 
+/** The values of a key that occur more than once. */
+export interface RepeatedKeys extends Relation {
+  /** How many of the table's rows have one. */
+  rows: number;
+}
+
 /** One expose's data, open for reading. */
 export interface Table extends Relation, AsyncDisposable {
   dialect: Dialect;
-  /** Keys whose repeated values `measure` came across, each with a relation of those values. It saves a search. */
-  repeatedKeys?: Relation[];
+  /** Keys whose repeated values `measure` came across. Using them saves a search. */
+  repeatedKeys?: RepeatedKeys[];
   /** Answers a whole batch in the cheapest exact way. A measure that fails gets an error and spares the rest. */
   measure(measures: Measure[]): Promise<Answer[]>;
   /** Runs a SELECT of ours, written in `dialect`. A refusal by the engine is a `FluidError` of code `sql_error`. */

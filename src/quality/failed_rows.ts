@@ -36,8 +36,15 @@ function selectList({ table: { dialect }, privateColumns }: Subject, columns: Ta
   }).join(", ");
 }
 
-/** The FROM and WHERE of the rows, and the order that keeps repeated keys together. */
-function breakersSql({ table, slice }: Subject, { where, repeats }: Breakers): { source: string; order: string } {
+/**
+ * The FROM and WHERE of the rows, and the order that keeps repeated keys together.
+ * For a sample it may cover only the first rows, and then says how many there are in all.
+ */
+function breakersSql(
+  { table, slice }: Subject,
+  { where, repeats }: Breakers,
+  isSample = false,
+): { source: string; order: string; count?: number } {
   const { dialect } = table;
   if (!repeats) {
     const condition = narrowed(where, slice)!;
@@ -46,8 +53,10 @@ function breakersSql({ table, slice }: Subject, { where, repeats }: Breakers): {
   const names = repeats.map((column) => dialect.identifier(column.name));
   const keys = names.map((_, index) => `fluid_key_${index}`);
   const known = table.repeatedKeys?.find(({ columns }) => JSON.stringify(columns) === JSON.stringify(repeats));
+  const count = isSample && !where ? known?.rows : undefined;
+  const firstFew = count === undefined ? "" : `ORDER BY ${keys.join(", ")} LIMIT ${SAMPLE_ROWS}`;
   const repeated = `SELECT ${names.map((name, index) => `${name} AS ${keys[index]}`).join(", ")}
-    FROM ${known?.sql ?? `${table.sql} GROUP BY ${names.join(", ")} HAVING count(*) > 1`}`;
+    FROM ${known?.sql ?? `${table.sql} GROUP BY ${names.join(", ")} HAVING count(*) > 1`} ${firstFew}`;
   // In some engines NaN does not equal itself, though it groups with itself.
   const matches = names.map((name, index) =>
     repeats[index].family === "float"
@@ -58,6 +67,7 @@ function breakersSql({ table, slice }: Subject, { where, repeats }: Breakers): {
   return {
     source: `FROM ${table.sql} ${where ? "LEFT " : ""}JOIN (${repeated}) fluid_repeated ON ${matches}${orElse}`,
     order: `ORDER BY ${keys.join(", ")}`,
+    count,
   };
 }
 
@@ -69,8 +79,8 @@ function shortened(cell: Cell): Cell {
 /** How many rows break a rule, and the first few, in one query. */
 export async function sampleFailedRows(subject: Subject, breakers: Breakers): Promise<FailedRows> {
   const columns = [...new Set([...keysOf(subject), ...breakers.columns])];
-  const { source, order } = breakersSql(subject, breakers);
-  const total = breakers.count ?? (breakers.repeats ? "count(*) OVER ()" : `(SELECT count(*) ${source})`);
+  const { source, order, count = breakers.count } = breakersSql(subject, breakers, true);
+  const total = count ?? (breakers.repeats ? "count(*) OVER ()" : `(SELECT count(*) ${source})`);
   const { rows } = await subject.table.query(
     `SELECT ${total} AS fluid_total, ${selectList(subject, columns)} ${source} ${order} LIMIT ${SAMPLE_ROWS}`,
   );

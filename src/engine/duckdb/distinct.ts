@@ -1,5 +1,5 @@
 // Distinct hashes prove distinct values. Equal hashes prove nothing, so those rows are compared by value.
-import type { Relation } from "../engine.ts";
+import type { Relation, RepeatedKeys } from "../engine.ts";
 import { predicateSql } from "../measure_sql.ts";
 import type { Measure } from "../measures.ts";
 import { duckdbDialect, quoted } from "./dialect.ts";
@@ -20,7 +20,7 @@ export class HashedKey {
   readonly #hash: string;
   readonly #condition: string;
   /** After a count that found some: a table of the values that repeat. */
-  repeatedKeys?: string;
+  repeatedKeys?: Omit<RepeatedKeys, "columns">;
 
   constructor(
     private readonly db: Session,
@@ -80,9 +80,11 @@ export class HashedKey {
     }
     appender.closeSync();
     const suspects = `FROM ${this.table.sql} WHERE ${this.#condition} AND ${this.#hash} IN (FROM fluid_repeated)`;
-    this.repeatedKeys = `fluid_repeated_keys_${++tables}`;
-    await this.db.run(`CREATE TEMP TABLE ${this.repeatedKeys} AS
+    const sql = `fluid_repeated_keys_${++tables}`;
+    const keys = await this.db.run(`CREATE TEMP TABLE ${sql} AS
       SELECT ${this.#names}, count(*) AS fluid_copies ${suspects} GROUP BY ${this.#names} HAVING fluid_copies > 1`);
-    return Number((await this.db.query(`SELECT sum(fluid_copies - 1) FROM ${this.repeatedKeys}`)).rows[0][0]);
+    const rows = Number((await this.db.query(`SELECT sum(fluid_copies) FROM ${sql}`)).rows[0][0]);
+    this.repeatedKeys = { sql, rows };
+    return rows - keys;
   }
 }

@@ -45,7 +45,7 @@ export class HashSink implements Disposable {
 
   /** An aggregate that sends the hash of each row satisfying the condition, and counts those rows. */
   aggregate(hash: string, condition: string): string {
-    return `count(CASE WHEN ${condition} THEN ${FUNCTION}(${this.#id}, ${hash}) END)`;
+    return `count(CASE WHEN ${condition} THEN ${this.capacity > 0 ? `${FUNCTION}(${this.#id}, ${hash})` : 1} END)`;
   }
 
   receive(hashes: Uint32Array): void {

@@ -61,7 +61,7 @@ async function scan(table: FileTable, measures: Measure[], rows: number, answers
     if ("error" in values) continue;
     const count = await key.countFrom(sink, Number(values.value));
     const { columns, where } = same[0] as DistinctMeasure;
-    if (key.repeatedKeys && !where) table.repeatedKeys.push({ columns, sql: key.repeatedKeys });
+    if (key.repeatedKeys && !where) table.repeatedKeys.push({ columns, ...key.repeatedKeys });
     const answer: Answer = count === undefined
       ? (await measureByQuery(table, [same[0]]))[0]
       : { value: String(count), source: "scan" };

@@ -7,10 +7,10 @@ export function limitMemory(bytes: number): void {
 
 /** DuckDB's share of the limit. Without one, DuckDB takes up to 80% of the machine's memory. */
 export function memoryLimit(): number | undefined {
-  return limit && Math.floor(limit / 2);
+  return limit && Math.floor(limit * 0.42);
 }
 
 /** The share for the hashes of one uniqueness pass. */
 export function hashBudget(): number {
-  return limit ? Math.floor(limit / 4) : 512 * 1024 * 1024;
+  return limit ? Math.floor(limit * 0.42) : 1024 * 1024 * 1024;
 }

@@ -1,4 +1,4 @@
-import type { QueryOptions, Relation, Table, TableColumn } from "../engine.ts";
+import type { QueryOptions, Relation, RepeatedKeys, Table, TableColumn } from "../engine.ts";
 import type { Answer, Measure } from "../measures.ts";
 import { duckdbDialect } from "./dialect.ts";
 import { measureFiles } from "./measure_files.ts";
@@ -10,7 +10,7 @@ export class FileTable implements Table {
   readonly dialect = duckdbDialect;
   readonly sql: string;
   readonly columns: TableColumn[];
-  readonly repeatedKeys: Relation[] = [];
+  readonly repeatedKeys: RepeatedKeys[] = [];
 
   constructor(readonly db: Session, relation: Relation, readonly source: FileSource, readonly scan = false) {
     this.sql = relation.sql;
