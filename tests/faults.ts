@@ -71,11 +71,21 @@ export async function killRepeatedly(product, times, seed) {
     const delay = new Promise((resolve) =>
       timer = setTimeout(resolve, milliseconds * moment / (whileWriting ? 5000 : 1000))
     );
-    if (!await Promise.race([child.status, delay])) child.kill("SIGKILL");
+    await Promise.race([child.status, delay]);
+    killUnlessEnded(child);
     await child.status;
     clearTimeout(timer);
     assert.ok([before, after].includes(await digest(box)), `round ${round} left neither the old data nor the new`);
     await assertRecovers(scene);
+  }
+}
+
+/** A process can end a moment before its status says so. */
+function killUnlessEnded(child) {
+  try {
+    child.kill("SIGKILL");
+  } catch (error) {
+    if (!/already terminated/.test(error.message)) throw error;
   }
 }
 
